@@ -1,0 +1,1 @@
+"""Train a two-decoder translation model on parallel text, and ship it."""

@@ -1,0 +1,180 @@
+"""Every setting, with its default and its checks. `docs/configuration.md` explains them."""
+
+import codecs
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from kbidir.languages import is_unspaced
+
+Count = Annotated[int, Field(gt=0, strict=True)]
+Positive = Annotated[float, Field(gt=0, strict=True)]
+NonNegative = Annotated[float, Field(ge=0, strict=True)]
+Rate = Annotated[float, Field(ge=0, lt=1, strict=True)]
+Language = Annotated[str, Field(pattern=r"^[A-Za-z][\w-]*$")]
+Corpora = Annotated[tuple[str, ...], BeforeValidator(lambda x: [x] if isinstance(x, str) else x)]
+Precision = Literal["auto", "float32", "bfloat16"]
+Direction = Literal["forward", "backward", "rescore", "both"]
+
+# Preset -> (width, layers on each side).
+SIZES = {"tiny": (128, 1), "small": (256, 1), "thesis": (512, 2), "thesis-large": (512, 4)}
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class DataConfig(Section):
+    source: Language
+    target: Language
+    train: Annotated[Corpora, Field(min_length=1)]
+    valid: Corpora = ()
+    test: Corpora = ()
+    encoding: str = "utf-8"
+    columns: tuple[str, ...] = ()
+    valid_size: Count = 1000
+    max_length: Count = 120
+    max_ratio: NonNegative = 9.0
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "".encode(name)
+        except LookupError:
+            raise ValueError(f"'{name}' is not an encoding; try utf-8, gbk or shift_jis") from None
+        return codecs.lookup(name).name
+
+    @model_validator(mode="after")
+    def _two_names(self) -> Self:
+        if self.source.lower() == self.target.lower():
+            raise ValueError("source and target need different names, such as src and tgt")
+        return self
+
+
+class TextConfig(Section):
+    pipeline: Literal["sentencepiece", "thesis"] = "sentencepiece"
+    joint: bool | None = None
+    vocabulary_size: Count | None = None
+    source_model: str | None = None
+    target_model: str | None = None
+    merges: Annotated[int, Field(ge=0, strict=True)] = 8000
+    min_frequency: Count = 1
+
+
+class ModelConfig(Section):
+    size: Literal["tiny", "small", "thesis", "thesis-large"] = "small"
+    embedding_size: Count
+    hidden_size: Annotated[Count, Field(multiple_of=2)]
+    encoder_layers: Count
+    decoder_layers: Count
+    dropout: Rate = 0.3
+    backward: bool = True
+    share: tuple[Literal["embedding", "attention", "generator"], ...] = ("embedding", "generator")
+    tie_embeddings: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        width, layers = SIZES.get(str(given.get("size")), SIZES["small"])
+        width = given.get("hidden_size", width)
+        widths = {"embedding_size": width, "hidden_size": width}
+        return widths | {"encoder_layers": layers, "decoder_layers": layers} | given
+
+    @field_validator("share")
+    @classmethod
+    def _as_a_set(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(sorted(set(names)))
+
+
+class RegularizerConfig(Section):
+    kind: Literal["affine", "direct", "none"] = "affine"
+    weight: NonNegative = 0.3
+    reduction: Literal["mean", "sum"] = "mean"
+    stop_gradient: bool = True
+    ramp_fraction: Annotated[float, Field(gt=0, le=1, strict=True)] = 0.67
+    ramp_per_step: Positive | None = None
+
+
+class TrainingConfig(Section):
+    seed: Annotated[int, Field(ge=0, lt=2**31, strict=True)] = 1
+    epochs: Count | None = None
+    max_steps: Count | None = None
+    max_minutes: Positive | None = None
+    batch_tokens: Count = 1000
+    batch_sentences: Count | None = None
+    learning_rate: Positive | None = None
+    schedule: Literal["linear", "plateau"] = "linear"
+    warmup: Rate = 0.04
+    decay_after_epoch: Count = 8
+    label_smoothing: Rate = 0.1
+    clip_norm: Positive = 1.0
+    average: bool = True
+    patience: Annotated[int, Field(ge=0, strict=True)] = 5
+    select: Literal["perplexity", "bleu"] = "bleu"
+    validate_steps: Count | None = None
+    checkpoint_minutes: Positive = 5.0
+    precision: Precision = "auto"
+
+
+class SearchConfig(Section):
+    beam: Annotated[Count, Field(le=256)] = 5
+    nbest: Count = 1
+    direction: Direction | None = None
+    scoring: Literal["mean", "penalties"] = "mean"
+    length_penalty: NonNegative = 0.0
+    coverage_penalty: NonNegative = 0.0
+    length_ratio: Positive = 3.0
+    max_length: Count | None = None
+    batch_size: Count = 64
+    precision: Precision = "auto"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_penalty_implies_its_scoring(cls, given: Any) -> Any:
+        if isinstance(given, dict) and {"length_penalty", "coverage_penalty"} & given.keys():
+            return {"scoring": "penalties"} | given
+        return given
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.nbest > self.beam:
+            raise ValueError(
+                f"nbest is {self.nbest}, so beam must be at least that, not {self.beam}"
+            )
+        if self.scoring == "mean" and (self.length_penalty or self.coverage_penalty):
+            raise ValueError('the penalties apply only with scoring = "penalties"')
+        return self
+
+
+class Config(Section):
+    data: DataConfig
+    text: TextConfig = TextConfig()
+    model: ModelConfig = ModelConfig.model_validate({})
+    regularizer: RegularizerConfig = RegularizerConfig()
+    training: TrainingConfig = TrainingConfig()
+    search: SearchConfig = SearchConfig()
+
+    @model_validator(mode="after")
+    def _direction_has_its_decoder(self) -> Self:
+        if not self.model.backward and self.search.direction not in (None, "forward"):
+            raise ValueError(
+                f"search.direction '{self.search.direction}' needs model.backward = true"
+            )
+        return self
+
+    @property
+    def joint_vocabulary(self) -> bool:
+        """One vocabulary pays when the languages can share pieces, which needs a common script."""
+        if self.text.joint is not None:
+            return self.text.joint
+        return is_unspaced(self.data.source) == is_unspaced(self.data.target)

@@ -1,0 +1,8 @@
+"""The ids that mean the same in every vocabulary. No text ever encodes to a control id."""
+
+PAD = 0
+UNKNOWN = 1
+START = 2
+END = 3
+PLACEHOLDERS = range(4, 36)
+FIRST_TEXT_ID = PLACEHOLDERS.stop
