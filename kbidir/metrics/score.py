@@ -7,3 +7,5 @@ from dataclasses import dataclass
 class Score:
     value: float
     signature: str
+    interval: tuple[float, float] | None = None  # 95% confidence
+    p_value: float | None = None  # of the difference from the baseline

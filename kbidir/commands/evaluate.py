@@ -1,0 +1,119 @@
+"""`kbidir evaluate`: score translations against references."""
+
+import json
+from pathlib import Path
+
+import click
+
+# Spelled out here because importing kbidir.metrics would slow down `kbidir --help`.
+METRICS = ("bleu", "chrf", "ter", "nist", "ribes")
+TOKENIZERS = ("13a", "zh", "char", "intl", "none", "ja-mecab", "ko-mecab")
+
+_FILE = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("hypotheses", metavar="HYP...", nargs=-1, required=True, type=_FILE)
+@click.option(
+    "--ref",
+    "references",
+    metavar="FILE",
+    multiple=True,
+    required=True,
+    type=_FILE,
+    help="A reference translation. Repeat it for several.",
+)
+@click.option("--language", metavar="CODE", help="The language of the references.")
+@click.option(
+    "--tokenize",
+    type=click.Choice(TOKENIZERS),
+    help="[default: zh for Chinese, char for Japanese, otherwise 13a]",
+)
+@click.option("--lowercase", is_flag=True, help="Ignore case.")
+@click.option(
+    "--metric",
+    "metrics",
+    multiple=True,
+    default=METRICS,
+    type=click.Choice(METRICS, case_sensitive=False),
+    help="Compute only this metric. Repeat it for several.",
+)
+@click.option("--no-ter", is_flag=True, help="Leave out TER, which takes most of the time.")
+@click.option(
+    "--source",
+    metavar="FILE",
+    type=_FILE,
+    help="Measure sentence length on this text instead of the first reference.",
+)
+@click.option(
+    "--resamples",
+    default=1000,
+    show_default=True,
+    type=click.IntRange(min=0),
+    help="Draws for intervals and p-values; 0 leaves them out.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print a list with an object per HYP.")
+def evaluate(
+    hypotheses: tuple[Path, ...],
+    references: tuple[Path, ...],
+    language: str | None,
+    tokenize: str | None,
+    lowercase: bool,
+    metrics: tuple[str, ...],
+    no_ter: bool,
+    source: Path | None,
+    resamples: int,
+    as_json: bool,
+) -> None:
+    """Score translations with BLEU, chrF, TER, NIST and RIBES.
+
+    Each HYP is one system's output, as plain, compressed or WMT .sgm text. The first is the
+    baseline, and the others get the p-value of their difference from it.
+    """
+    from kbidir.corpus import read_lines
+    from kbidir.metrics import evaluation, formats
+
+    chosen = [name for name in metrics if not (no_ter and name == "ter")]
+    if not chosen:
+        raise click.UsageError("--metric ter with --no-ter leaves nothing to compute.")
+    paths = [*references, *hypotheses, *([source] if source else [])]
+    texts = {path: list(read_lines(path)) for path in dict.fromkeys(paths)}
+    evaluation.check_parallel([(str(path), lines) for path, lines in texts.items()])
+    if tokenize is None:
+        _report_script(references[0], texts[references[0]], language)
+
+    results = evaluation.evaluate(
+        [texts[path] for path in hypotheses],
+        [texts[path] for path in references],
+        language,
+        sources=texts[source] if source else None,
+        metrics=chosen,
+        tokenize=tokenize,
+        lowercase=lowercase,
+        resamples=resamples,
+    )
+    names = [str(path) for path in hypotheses]
+    if as_json:
+        click.echo(json.dumps(list(map(formats.as_record, names, results)), indent=2))
+    else:
+        click.echo(formats.as_tables(names, results, measured=str(source or references[0])))
+
+
+def _report_script(path: Path, lines: list[str], language: str | None) -> None:
+    """Says when the script chose the tokenizer, or when it contradicts `--language`."""
+    from kbidir.languages import is_unspaced
+    from kbidir.metrics.tokenization import default_tokenizer, unspaced_language
+
+    seen = unspaced_language(lines)
+    if seen and not language:
+        click.echo(
+            f"{path} looks like {seen}, so the tokenizer is {default_tokenizer(seen)}. "
+            "To choose, give --language or --tokenize.",
+            err=True,
+        )
+    elif seen and language and not is_unspaced(language):
+        click.echo(
+            f"Warning: {path} looks like {seen}, but --language {language} cuts it at spaces. "
+            f"Give --language {seen} to score by character.",
+            err=True,
+        )

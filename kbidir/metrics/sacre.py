@@ -1,0 +1,50 @@
+"""BLEU, chrF and TER, computed by sacreBLEU."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sacrebleu.metrics import BLEU, CHRF, TER
+
+from kbidir.metrics.metric import Array, Lines
+from kbidir.metrics.tokenization import Tokenizer
+
+
+class _SacreMetric:
+    """sacreBLEU has no public route to sentence statistics. Its own paired tests take this one."""
+
+    def __init__(self, metric: BLEU | CHRF | TER) -> None:
+        self._metric = metric
+        self.signature = str(metric.get_signature())
+
+    def statistics(self, hypotheses: Lines) -> Array:
+        return np.array(self._metric._extract_corpus_statistics(hypotheses, None), dtype=float)
+
+    def value(self, totals: Sequence[float]) -> float:
+        return float(self._metric._compute_score_from_stats(totals).score)  # type: ignore[arg-type]
+
+
+class Bleu(_SacreMetric):
+    def __init__(self, references: Sequence[Lines], tokenizer: Tokenizer) -> None:
+        # `force` only silences the warning about text that looks tokenized.
+        super().__init__(
+            BLEU(tokenizer.lowercase, force=True, tokenize=tokenizer.name, references=references)
+        )
+
+
+class Chrf(_SacreMetric):
+    def __init__(self, references: Sequence[Lines], tokenizer: Tokenizer) -> None:
+        super().__init__(CHRF(lowercase=tokenizer.lowercase, references=references))
+
+
+class Ter(_SacreMetric):
+    def __init__(self, references: Sequence[Lines], tokenizer: Tokenizer) -> None:
+        # TER cuts at spaces, so an unspaced sentence would be a single word without these options.
+        unspaced = tokenizer.name in ("zh", "char", "ja-mecab")
+        super().__init__(
+            TER(
+                normalized=unspaced,
+                asian_support=unspaced,
+                case_sensitive=not tokenizer.lowercase,
+                references=references,
+            )
+        )
