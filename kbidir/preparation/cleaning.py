@@ -1,0 +1,84 @@
+"""Why a pair is dropped, and the record of those that were."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sized
+from typing import TextIO, TypeVar
+
+from kbidir.config import DataConfig
+from kbidir.corpus import Pair
+from kbidir.errors import KbidirError
+from kbidir.text.characters import is_blank
+
+EMPTY = "empty side"
+EMPTY_IN_VALIDATION = "empty side, in validation"
+IN_VALIDATION = "also in validation"
+FEWEST_PAIRS = 10
+
+Tokens = TypeVar("Tokens", bound=Sized)
+
+
+def has_empty_side(pair: Pair) -> bool:
+    return is_blank(pair.source) or is_blank(pair.target)
+
+
+def length_fault(source: Sized, target: Sized, data: DataConfig) -> str | None:
+    """The reason to drop a pair with these tokens, if there is one."""
+    shorter, longer = sorted((len(source), len(target)))
+    if shorter == 0:
+        return EMPTY
+    if longer > data.max_length:
+        return f"over {data.max_length} tokens"
+    if data.max_ratio and longer > data.max_ratio * shorter:
+        return f"length ratio over {data.max_ratio:g}"
+    return None
+
+
+class Cleaner:
+    """Counts dropped pairs by reason, and lists them in `log` as JSON Lines."""
+
+    def __init__(self, data: DataConfig, log: TextIO) -> None:
+        self.dropped: Counter[str] = Counter()
+        self._data = data
+        self._log = log
+
+    def drop(self, pair: Pair, reason: str) -> None:
+        self.dropped[reason] += 1
+        place = {"origin": str(pair.origin), "line": pair.line}
+        record = place | {"reason": reason, "source": pair.source, "target": pair.target}
+        self._log.write(json.dumps(record, ensure_ascii=False) + "\n")
+
+    def filter_lengths(
+        self, pairs: Iterable[Pair], sources: Iterable[Tokens], targets: Iterable[Tokens]
+    ) -> tuple[list[Tokens], list[Tokens]]:
+        """The source and target tokens of the pairs whose lengths are acceptable."""
+        kept_sources, kept_targets = [], []
+        for pair, source, target in zip(pairs, sources, targets, strict=True):
+            if reason := length_fault(source, target, self._data):
+                self.drop(pair, reason)
+            else:
+                kept_sources.append(source)
+                kept_targets.append(target)
+        return kept_sources, kept_targets
+
+    def without_empty(self, pairs: Iterable[Pair], reason: str) -> Iterator[Pair]:
+        for pair in pairs:
+            if has_empty_side(pair):
+                self.drop(pair, reason)
+            else:
+                yield pair
+
+    def require_enough(self, kept: int) -> None:
+        if kept >= FEWEST_PAIRS:
+            return
+        message = (
+            f"{', '.join(self._data.train)}: {kept} training pairs remain, "
+            f"and at least {FEWEST_PAIRS} are needed"
+        )
+        if not self.dropped:
+            raise KbidirError(f"{message}; give data.train more text")
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in self.dropped.items())
+        raise KbidirError(
+            f"{message} ({reasons}). Give data.train more text, "
+            "or check data.valid, data.max_length and data.max_ratio"
+        )

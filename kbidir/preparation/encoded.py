@@ -1,0 +1,79 @@
+"""Token ids on disk: written as a stream, read through a memory map."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = Sequence[Sequence[int]]
+
+_STORED = np.dtype("<i4")
+
+
+@dataclass(frozen=True, eq=False)
+class Sentences:
+    """Sentence `n` is `ids[offsets[n] : offsets[n + 1]]`."""
+
+    ids: NDArray[np.int32]
+    offsets: NDArray[np.int64]
+
+    @classmethod
+    def from_rows(cls, rows: Rows) -> Self:
+        ids = np.fromiter(chain.from_iterable(rows), np.int32)
+        return cls(ids, _offsets(np.fromiter(map(len, rows), np.int32)))
+
+    @classmethod
+    def load(cls, stem: Path) -> Self:
+        offsets = _offsets(np.fromfile(stem.with_suffix(".lengths"), _STORED))
+        ids = np.memmap(stem.with_suffix(".ids"), _STORED, mode="r")
+        if len(ids) != offsets[-1]:
+            raise ValueError(f"{stem.name} has {len(ids):,} ids instead of {offsets[-1]:,}")
+        return cls(ids, offsets)
+
+    def append_to(self, stem: Path) -> None:
+        for suffix, values in ((".ids", self.ids), (".lengths", self.lengths)):
+            with stem.with_suffix(suffix).open("ab") as file:
+                file.write(values.astype(_STORED).tobytes())
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, row: int) -> NDArray[np.int32]:
+        row = range(len(self))[row]
+        return self.ids[self.offsets[row] : self.offsets[row + 1]]
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedCorpus:
+    source: Sentences
+    target: Sentences
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(Sentences.load(folder / "source"), Sentences.load(folder / "target"))
+
+    @staticmethod
+    def write(folder: Path, chunks: Iterable[tuple[Rows, Rows]]) -> int:
+        """Store chunks of source and target rows in a new folder, and count the pairs."""
+        folder.mkdir()
+        count = 0
+        for source, target in chunks:
+            Sentences.from_rows(source).append_to(folder / "source")
+            Sentences.from_rows(target).append_to(folder / "target")
+            count += len(source)
+        return count
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+
+def _offsets(lengths: NDArray[np.int32]) -> NDArray[np.int64]:
+    return np.concatenate([np.zeros(1, np.int64), np.cumsum(lengths, dtype=np.int64)])

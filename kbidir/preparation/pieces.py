@@ -1,0 +1,49 @@
+"""Prepares a training corpus with SentencePiece."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from kbidir.config import Config
+from kbidir.errors import KbidirError
+from kbidir.preparation.cleaning import Cleaner
+from kbidir.preparation.encoded import Rows
+from kbidir.preparation.split import Split
+from kbidir.text import SentencePiecePipeline
+from kbidir.text.piece_models import adopt_pieces, automatic_size, learn_pieces
+
+_CHUNK_PAIRS = 10_000
+
+
+def prepare_pieces(
+    config: Config, split: Split, cleaner: Cleaner
+) -> tuple[SentencePiecePipeline, SentencePiecePipeline, Iterator[tuple[Rows, Rows]]]:
+    """The source and target pipelines, and the cleaned training corpus in chunks of ids."""
+    source, target = _pipelines(config, split)
+    chunks = (
+        cleaner.filter_lengths(
+            pairs,
+            source.encode([pair.source for pair in pairs]),
+            target.encode([pair.target for pair in pairs]),
+        )
+        for pairs in split.training_chunks(_CHUNK_PAIRS)
+    )
+    return source, target, chunks
+
+
+def _pipelines(config: Config, split: Split) -> tuple[SentencePiecePipeline, SentencePiecePipeline]:
+    text = config.text
+    size = text.vocabulary_size or automatic_size(split.size, config.joint_vocabulary)
+    sources = {config.data.source: [pair.source for pair in split.sample]}
+    targets = {config.data.target: [pair.target for pair in split.sample]}
+    source = adopt_pieces(Path(text.source_model)) if text.source_model else None
+    target = adopt_pieces(Path(text.target_model)) if text.target_model else None
+    if not config.joint_vocabulary:
+        return source or learn_pieces(sources, size), target or learn_pieces(targets, size)
+    if not source and not target:
+        source = target = learn_pieces(sources | targets, size)
+    if source and target and source.model == target.model:
+        return source, target
+    raise KbidirError(
+        f"{config.data.source} and {config.data.target} share one vocabulary, so text.source_model "
+        "and text.target_model must name the same model; or set text.joint = false"
+    )

@@ -1,0 +1,62 @@
+"""The steps of preparation, in order."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from kbidir.config import Config
+from kbidir.corpus import Pair, read_pairs
+from kbidir.errors import KbidirError
+from kbidir.preparation import prepared
+from kbidir.preparation.cleaning import EMPTY_IN_VALIDATION, FEWEST_PAIRS, Cleaner
+from kbidir.preparation.encoded import EncodedCorpus
+from kbidir.preparation.pieces import prepare_pieces
+from kbidir.preparation.split import Split
+from kbidir.text import TextPipeline
+
+
+def prepare(config: Config, folder: Path) -> None:
+    """Clean, learn the vocabularies and encode, into a new or empty folder for `Prepared.load`."""
+    # A fault in a test set should show now, and not after hours of training.
+    for _ in read_pairs(config.data.test, config.data):
+        pass
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / prepared.DROPPED_PAIRS).open("w", encoding="utf-8", newline="\n") as log:
+        cleaner = Cleaner(config.data, log)
+        split = Split(config.data, cleaner)
+        if len(split.sample) < FEWEST_PAIRS:
+            # Too little to learn a vocabulary from. Read on, so that the error can say why.
+            cleaner.require_enough(sum(map(len, split.training_chunks(FEWEST_PAIRS))))
+        source, target, chunks = prepare_pieces(config, split, cleaner)
+        kept = EncodedCorpus.write(folder / prepared.TRAIN, chunks)
+        cleaner.require_enough(kept)
+        _write_validation(folder, split.valid, source, target, cleaner)
+    source.save(folder / prepared.SOURCE)
+    target.save(folder / prepared.TARGET)
+    _write_json(folder / prepared.SUMMARY, {"kept": kept, "dropped": cleaner.dropped})
+
+
+def _write_validation(
+    folder: Path,
+    pairs: Sequence[Pair],
+    source: TextPipeline,
+    target: TextPipeline,
+    cleaner: Cleaner,
+) -> None:
+    sources = source.encode([pair.source for pair in pairs])
+    targets = target.encode([pair.target for pair in pairs])
+    rows = []
+    for pair, source_ids, target_ids in zip(pairs, sources, targets, strict=True):
+        if source_ids and target_ids:
+            rows.append(((pair.source, pair.target), source_ids, target_ids))
+        else:  # A pipeline's normalization can leave nothing of a line.
+            cleaner.drop(pair, EMPTY_IN_VALIDATION)
+    if not rows:
+        raise KbidirError("no validation pair has text on both sides; check data.valid")
+    texts, kept_sources, kept_targets = zip(*rows, strict=True)
+    EncodedCorpus.write(folder / prepared.VALID, [(kept_sources, kept_targets)])
+    _write_json(folder / prepared.VALID_TEXT, texts)
+
+
+def _write_json(path: Path, value: object) -> None:
+    path.write_text(json.dumps(value, ensure_ascii=False), encoding="utf-8")

@@ -1,0 +1,95 @@
+"""Decides which pairs validate and which train, from their text alone."""
+
+import hashlib
+import heapq
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from kbidir.config import DataConfig
+from kbidir.corpus import Pair, read_pairs
+from kbidir.errors import KbidirError
+from kbidir.preparation.cleaning import (
+    EMPTY,
+    EMPTY_IN_VALIDATION,
+    IN_VALIDATION,
+    Cleaner,
+    has_empty_side,
+    length_fault,
+)
+
+SAMPLE_PAIRS = 200_000
+_LARGEST_VALIDATION_SHARE = 0.05
+# Stands in for tokens while there is no vocabulary: a Chinese or Japanese character, or a word.
+_ROUGH_TOKEN = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]{1,20}")
+
+
+class Split:
+    """Reads the training corpus once, in bounded memory, to find:
+
+    valid: the validation pairs, given or set aside.
+    sample: training pairs drawn evenly from the whole corpus; all of them if it is small.
+    size: the number of pairs with text on both sides.
+    """
+
+    def __init__(self, data: DataConfig, cleaner: Cleaner) -> None:
+        self._data = data
+        self._cleaner = cleaner
+        self.size = 0
+        given = self._read_validation() if data.valid else []
+        # The pairs with the smallest hashes are a random sample that needs no seed.
+        drawn = heapq.nsmallest(SAMPLE_PAIRS + data.valid_size, self._count_pairs(), key=_hash)
+        self.valid = given or self._set_aside(drawn)
+        self._valid_texts = set(map(_text, self.valid))
+        self.sample = [pair for pair in drawn if _text(pair) not in self._valid_texts]
+
+    def training_chunks(self, size: int) -> Iterator[list[Pair]]:
+        """The training pairs in their own order. Those left out are reported to the cleaner."""
+        pairs = self._training_pairs()
+        while chunk := list(islice(pairs, size)):
+            yield chunk
+
+    def _training_pairs(self) -> Iterator[Pair]:
+        set_aside = set() if self._data.valid else set(self._valid_texts)
+        for pair in self._cleaner.without_empty(read_pairs(self._data.train, self._data), EMPTY):
+            text = _text(pair)
+            if text not in self._valid_texts:
+                yield pair
+            elif text in set_aside:
+                set_aside.remove(text)  # Only its further copies count as dropped.
+            else:
+                self._cleaner.drop(pair, IN_VALIDATION)
+
+    def _read_validation(self) -> list[Pair]:
+        pairs = read_pairs(self._data.valid, self._data)
+        if valid := list(self._cleaner.without_empty(pairs, EMPTY_IN_VALIDATION)):
+            return valid
+        raise KbidirError(
+            f"{', '.join(self._data.valid)} has no pair with text on both sides; "
+            "remove data.valid to have pairs set aside from data.train"
+        )
+
+    def _count_pairs(self) -> Iterator[Pair]:
+        for pair in read_pairs(self._data.train, self._data):
+            if not has_empty_side(pair):
+                self.size += 1
+                yield pair
+
+    def _set_aside(self, drawn: list[Pair]) -> list[Pair]:
+        wanted = min(self._data.valid_size, max(1, int(self.size * _LARGEST_VALIDATION_SHARE)))
+        chosen: dict[tuple[str, str], Pair] = {}
+        for pair in drawn:
+            source, target = _ROUGH_TOKEN.findall(pair.source), _ROUGH_TOKEN.findall(pair.target)
+            if not length_fault(source, target, self._data):
+                chosen.setdefault(_text(pair), pair)
+            if len(chosen) == wanted:
+                break
+        return list(chosen.values()) or drawn[:wanted]
+
+
+def _text(pair: Pair) -> tuple[str, str]:
+    return pair.source.strip(), pair.target.strip()
+
+
+def _hash(pair: Pair) -> bytes:
+    return hashlib.blake2b("\n".join(_text(pair)).encode(), digest_size=8).digest()

@@ -1,0 +1,7 @@
+"""Strings to token ids and back. `docs/text.md` describes the two pipelines."""
+
+from kbidir.text.loading import load_pipeline
+from kbidir.text.pieces import SentencePiecePipeline
+from kbidir.text.pipeline import TextPipeline
+
+__all__ = ["SentencePiecePipeline", "TextPipeline", "load_pipeline"]

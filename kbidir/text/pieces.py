@@ -1,0 +1,64 @@
+"""The default pipeline: one SentencePiece model, from raw text to raw text."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from sentencepiece import SentencePieceProcessor
+
+from kbidir.symbols import END, FIRST_TEXT_ID
+from kbidir.text.characters import CONTROLS, is_blank
+from kbidir.text.pipeline import TextPipeline
+
+
+class SentencePiecePipeline(TextPipeline):
+    """`model` is a serialized model with kbidir's ids, as `kbidir.text.piece_models` makes them.
+
+    Normalization belongs in that model and not here, since an export runs nothing else.
+    """
+
+    FILE = "sentencepiece.model"
+
+    def __init__(self, model: bytes) -> None:
+        self.model = model
+        self._processor = SentencePieceProcessor()
+        self._processor.LoadFromSerializedProto(model)
+
+    @property
+    def size(self) -> int:
+        return len(self._processor)
+
+    @cached_property
+    def forbidden_ids(self) -> tuple[int, ...]:
+        controls = set(CONTROLS)
+        # Bytes from 0x80 up are parts of ordinary characters too, so they stay.
+        control_bytes = {f"<0x{ord(control):02X}>" for control in controls if control.isascii()}
+        pieces = self._processor.id_to_piece(list(range(self.size)))
+        return tuple(
+            index
+            for index, piece in enumerate(pieces)
+            if index != END
+            and (index < FIRST_TEXT_ID or piece in control_bytes or not controls.isdisjoint(piece))
+        )
+
+    def encode(self, lines: Sequence[str]) -> list[list[int]]:
+        # A Python string can hold half a surrogate pair, which SentencePiece would reject.
+        texts = [b"" if is_blank(line) else line.encode(errors="replace") for line in lines]
+        return self._processor.encode(texts)
+
+    def decode(self, rows: Sequence[Sequence[int]]) -> list[str]:
+        texts = (
+            self._processor.decode([int(index) for index in row if index >= FIRST_TEXT_ID])
+            for row in rows
+        )
+        # NUL is the one character that SentencePiece's rules cannot name.
+        return [text.replace("\0", " ") for text in texts]
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / self.FILE).write_bytes(self.model)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls((folder / cls.FILE).read_bytes())

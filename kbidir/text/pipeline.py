@@ -1,0 +1,48 @@
+"""The one type behind which every way of turning text into ids stands."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from kbidir.symbols import PLACEHOLDERS
+
+# The names of the ids in `kbidir.symbols`, in order.
+RESERVED_TOKENS = (
+    "<pad>",
+    "<unk>",
+    "<s>",
+    "</s>",
+    *(f"<placeholder{number}>" for number in range(len(PLACEHOLDERS))),
+)
+
+
+class TextPipeline(ABC):
+    """Encodes and decodes the text of one side."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The number of ids, the reserved ones included."""
+
+    @property
+    @abstractmethod
+    def forbidden_ids(self) -> tuple[int, ...]:
+        """The ids that search must never emit."""
+
+    @abstractmethod
+    def encode(self, lines: Sequence[str]) -> list[list[int]]:
+        """A row of ids per line, without start or end markers. A blank line has no ids."""
+
+    @abstractmethod
+    def decode(self, rows: Sequence[Sequence[int]]) -> list[str]:
+        """A line per row, without line breaks. Reserved ids leave no trace."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write into `folder`, which is made if need be."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path) -> Self:
+        """Read what `save` wrote. `load_pipeline` does so for a folder of any kind."""
