@@ -1,0 +1,26 @@
+"""Folders under the work folder: cached ones, and ones that last for one measurement."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks.workloads import Bench
+
+
+def cached(folder: Path, build: Callable[[Path], object]) -> Path:
+    """Call `build(folder)` unless an earlier call reached its end."""
+    marker = folder / ".complete"
+    if not marker.exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        build(folder)
+        marker.touch()
+    return folder
+
+
+@contextmanager
+def scratch(bench: Bench) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="scratch-", dir=bench.work) as folder:
+        yield Path(folder)

@@ -1,0 +1,1 @@
+"""How each system is set up and measured. A file per system."""

@@ -1,0 +1,1 @@
+"""Programs that run as child processes, some of them in the peers' environment."""

@@ -1,0 +1,18 @@
+"""Write the `pieces.model` that `kbidir fit` learns from a config: `WORKER CONFIG FOLDER`."""
+
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+
+from kbidir.config import Config
+from kbidir.preparation import prepare
+from kbidir.text import load_pipeline
+
+if __name__ == "__main__":
+    config_path, folder = map(Path, sys.argv[1:])
+    config = Config.model_validate(tomllib.loads(config_path.read_text(encoding="utf-8")))
+    with tempfile.TemporaryDirectory() as temporary:
+        prepared = Path(temporary) / "prepared"
+        prepare(config, prepared)
+        (folder / "pieces.model").write_bytes(load_pipeline(prepared / "source").model)
