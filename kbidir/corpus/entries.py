@@ -4,21 +4,71 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kbidir.config import DataConfig
-from kbidir.corpus.aligned import read_aligned, read_prefix
+from kbidir.corpus.aligned import find_sides, read_aligned, side_files
+from kbidir.corpus.files import format_suffix
 from kbidir.corpus.pair import Pair
+from kbidir.corpus.records import read_records
+from kbidir.corpus.table import read_table
+from kbidir.corpus.tmx import read_tmx
 from kbidir.errors import KbidirError
 from kbidir.languages import base_language
 
 _SAMPLE = Path(__file__).parent.parent / "sample"
 
+_READERS = {
+    **dict.fromkeys((".tsv", ".tab", ".txt", ".csv"), read_table),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), read_records),
+    ".tmx": read_tmx,
+}
+
 
 def read_pairs(entries: Sequence[str], data: DataConfig) -> Iterator[Pair]:
-    """Every pair of every entry, in order. The text is untouched and nothing is dropped."""
+    """Every pair of every entry, in order. The text is untouched and nothing is dropped.
+
+    A side may be empty, and may hold tabs or line breaks. All entries are located before any is
+    read, so that one error lists everything that is missing.
+    """
+    corpora, failures = [], []
     for entry in entries:
-        if entry.startswith("sample:"):
-            yield from _read_sample(entry, data)
-        else:
-            yield from read_prefix(Path(entry), data)
+        try:
+            corpora.append(_locate(entry, data))
+        except OSError as error:
+            failures.append(f"{entry} cannot be read: {error.strerror}. Check the path.")
+        except KbidirError as error:
+            failures.append(str(error))
+    if failures:
+        raise KbidirError("\n".join(dict.fromkeys(failures)))
+    for corpus in corpora:
+        yield from corpus
+
+
+def _locate(entry: str, data: DataConfig) -> Iterator[Pair]:
+    # The code for public data is imported on demand, because it takes longer than all the rest.
+    if entry.startswith("sample:"):
+        return _read_sample(entry, data)
+    if entry.startswith("sacrebleu:"):
+        from kbidir.corpus.named_sets import find_test_set
+
+        return read_aligned(*find_test_set(entry.removeprefix("sacrebleu:"), data))
+    if entry.startswith(("http://", "https://")):
+        from kbidir.corpus.archives import local_copy
+
+        return _read_path(local_copy(entry, data), data)
+    return _read_path(Path(entry), data)
+
+
+def _read_path(path: Path, data: DataConfig) -> Iterator[Pair]:
+    suffix = format_suffix(path)
+    if suffix in (".tgz", ".tar", ".zip") and path.is_file():
+        raise KbidirError(
+            f"{path} is an archive. Unpack it and name the corpus inside or, after an address, "
+            "add the corpus's place in it: https://host/archive.tgz#folder/train"
+        )
+    if suffix in _READERS and path.is_file():
+        return _READERS[suffix](path, data)
+    if suffix in _READERS and not side_files(path):
+        raise KbidirError(f"{path} does not exist. Check the path.")
+    return read_aligned(*find_sides(path, data), data.encoding)
 
 
 def _read_sample(entry: str, data: DataConfig) -> Iterator[Pair]:

@@ -1,0 +1,79 @@
+"""Corpora inside a public tar or zip archive."""
+
+import lzma
+import shutil
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from gzip import BadGzipFile
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from kbidir.config import DataConfig
+from kbidir.corpus.aligned import side_code
+from kbidir.corpus.cache import build_once, cache_path, download
+from kbidir.corpus.codes import matching_names
+from kbidir.errors import KbidirError
+
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, BadGzipFile, EOFError, zlib.error, lzma.LZMAError)
+
+
+def local_copy(address: str, data: DataConfig) -> Path:
+    """The cached file for `URL`, or the cached file or prefix for `URL#member`."""
+    url, _, fragment = address.partition("#")
+    if not fragment:
+        return download(url)
+    member = PurePosixPath(fragment)
+    languages = "-".join(sorted([data.source, data.target]))
+    folder = cache_path("members", f"{address} {languages}", languages)
+    build_once(folder, lambda scratch: _extract(download(url), member, data, scratch))
+    return folder / member.name
+
+
+def _extract(archive: Path, member: PurePosixPath, data: DataConfig, folder: Path) -> None:
+    """Copies files out under their last name alone, so an archive never chooses where they go."""
+    folder.mkdir()
+    names, found = [], set()
+    try:
+        for name, open_file in _regular_files(archive):
+            names.append(str(name))
+            if provided := _languages_in(name, member, data):
+                found |= provided
+                with open_file() as packed, (folder / name.name).open("wb") as unpacked:
+                    shutil.copyfileobj(packed, unpacked)
+    except (*_DAMAGE, RuntimeError):  # zipfile raises the last for a password.
+        raise KbidirError(
+            f"{archive} is damaged or encrypted, or is not a tar or zip archive. "
+            "Check the address, and delete the file so that it is downloaded again."
+        ) from None
+    if missing := {data.source, data.target} - found:
+        raise KbidirError(
+            f"{archive} has no {' or '.join(f'{member}.{code}' for code in sorted(missing))}. "
+            f"Correct what follows '#'. Its files are: {', '.join(names[:40])}"
+            + (", ..." if len(names) > 40 else "")
+        )
+
+
+def _languages_in(name: PurePosixPath, member: PurePosixPath, data: DataConfig) -> set[str]:
+    """The languages that an archive's file provides for the member asked for."""
+    if name == member:
+        return {data.source, data.target}
+    code = side_code(name.name, member.name) if name.parent == member.parent else None
+    directions = ((data.source, data.target), (data.target, data.source))
+    return {one for one, other in directions if code and matching_names(one, other, [code])}
+
+
+def _regular_files(archive: Path) -> Iterator[tuple[PurePosixPath, Callable[[], Any]]]:
+    """Each file's name and a way to open it. Links and devices are left out."""
+    if tarfile.is_tarfile(archive):
+        with tarfile.open(archive) as tar:
+            for entry in tar:
+                if entry.isfile():
+                    yield PurePosixPath(entry.name), partial(tar.extractfile, entry)
+    else:
+        with zipfile.ZipFile(archive) as zipped:
+            for item in zipped.infolist():
+                if not item.is_dir():
+                    yield PurePosixPath(item.filename), partial(zipped.open, item)

@@ -1,0 +1,84 @@
+"""The public test sets that sacrebleu knows by name."""
+
+import copy
+import difflib
+import hashlib
+import shutil
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from sacrebleu.dataset import DATASETS
+
+from kbidir.config import DataConfig
+from kbidir.corpus.cache import build_once, cache_path, download
+from kbidir.corpus.codes import matching_names
+from kbidir.errors import KbidirError
+
+
+def find_test_set(name: str, data: DataConfig) -> tuple[Path, Path]:
+    """The cached source file and target file. Of several references, the first is used."""
+    if name not in DATASETS:
+        nearest = difflib.get_close_matches(name, DATASETS, n=1)
+        raise KbidirError(
+            f"sacrebleu has no test set '{name}'. "
+            + "".join(f"Did you mean '{match}'? " for match in nearest)
+            + "`sacrebleu --list` prints them all."
+        )
+    dataset = DATASETS[name]
+    forward = _language_pair(dataset, data.source, data.target)
+    pair = forward or _language_pair(dataset, data.target, data.source)
+    if not pair:
+        raise KbidirError(
+            f"sacrebleu:{name} has no {data.source}-{data.target}; it has "
+            f"{', '.join(dataset.langpairs)}. Name another test set."
+        )
+    folder = cache_path("test-sets", f"{name} {pair}", f"{name}.{pair}")
+    build_once(folder, lambda scratch: _convert(dataset, pair, scratch))
+    source, reference = folder / "source", folder / "reference"
+    return (source, reference) if forward else (reference, source)
+
+
+def _language_pair(dataset: Any, source: str, target: str) -> str | None:
+    for pair in dataset.langpairs:
+        first, _, second = pair.partition("-")
+        if matching_names(source, target, [first]) and matching_names(target, source, [second]):
+            return pair
+    return None
+
+
+def _convert(dataset: Any, pair: str, folder: Path) -> None:
+    """Has sacrebleu unpack our copies of the archives in a scratch folder.
+
+    Its own download has no timeout, is not atomic, and ignores an archive put in place by hand.
+    """
+    local = copy.copy(dataset)
+    local.data = [archive.as_uri() for archive in _verified_archives(dataset)]
+    local._outdir = str(folder.parent / "sacrebleu")
+    local._rawdir = str(folder.parent / "sacrebleu" / "raw")
+    folder.mkdir()
+    shutil.copyfile(local.get_source_file(pair), folder / "source")
+    shutil.copyfile(local.get_reference_files(pair)[0], folder / "reference")
+
+
+def _verified_archives(dataset: Any) -> list[Path]:
+    archives, failures = [], []
+    for url, expected in zip_longest(dataset.data, dataset.md5 or ()):
+        try:
+            archives.append(_verified(download(url), expected))
+        except KbidirError as error:
+            failures.append(str(error))
+    if failures:
+        raise KbidirError("\n".join(failures))
+    return archives
+
+
+def _verified(archive: Path, expected: str | None) -> Path:
+    with archive.open("rb") as file:
+        digest = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False))
+    if expected and digest.hexdigest() != expected:
+        raise KbidirError(
+            f"{archive} does not have the checksum that sacrebleu expects. "
+            "Delete it so that it is downloaded again."
+        )
+    return archive

@@ -1,0 +1,131 @@
+"""JSON and JSON Lines corpora, flat or in the Hugging Face `translation` shape."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import ijson
+
+from kbidir.config import DataConfig
+from kbidir.corpus.columns import named_sides, unnamed_sides
+from kbidir.corpus.decoding import decode_pieces
+from kbidir.corpus.files import format_suffix, open_bytes
+from kbidir.corpus.lines import read_lines
+from kbidir.corpus.pair import Pair
+from kbidir.errors import KbidirError
+
+_PREVIEW_RECORDS = 100
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+Fields = dict[str, Any]
+
+
+def read_records(path: Path, data: DataConfig) -> Iterator[Pair]:
+    parse = _parse_document if format_suffix(path) == ".json" else _parse_lines
+    records = (
+        (line, _fields(value, f"{path}, line {line}", data))
+        for line, value in parse(path, data.encoding)
+    )
+    preview = list(islice(records, _PREVIEW_RECORDS))
+    if not preview:
+        raise KbidirError(f"{path} has no records. Check that it is the right file.")
+    usual = _usual_keys([fields for _, fields in preview], data, str(path))
+    origin = str(path)
+    for line, fields in chain(preview, records):
+        where = f"{origin}, line {line}"
+        keys = usual
+        if not all(key in fields for key in usual):
+            keys = _named_keys(fields, data, where) or usual
+        source, target = (_text(fields.get(key), key, where) for key in keys)
+        yield Pair(source, target, origin, line)
+
+
+def _parse_lines(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if not line.strip():
+            continue
+        try:
+            yield number, json.loads(line, strict=False)
+        except json.JSONDecodeError as error:
+            raise KbidirError(
+                f"{path}, line {number}, column {error.colno} is not valid JSON: {error.msg}. "
+                "Put one whole record on each line or, if the file is one array, name it .json."
+            ) from None
+
+
+def _parse_document(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
+    """The items of an array, or objects one after another, each with the line where it ends."""
+    values = ijson.sendable_list()
+    parser, line = None, 1
+    with open_bytes(path) as stream:
+        try:
+            for line, piece in decode_pieces(stream, str(path), encoding):
+                if not parser and piece.strip():
+                    prefix = "item" if piece.lstrip().startswith("[") else ""
+                    parser = ijson.items_coro(values, prefix, multiple_values=True)
+                if parser:
+                    parser.send(piece.encode())
+                    yield from ((line, record) for value in values for record in _unwrap(value))
+                    values.clear()
+            if parser:
+                parser.close()
+        except (ijson.JSONError, UnicodeError) as error:
+            reason = str(error).splitlines()[0].rstrip(".")
+            raise KbidirError(
+                f"{path}, line {line} is not valid JSON: {reason}. Mend it or export it again."
+            ) from None
+
+
+def _unwrap(value: Any) -> list[Any]:
+    """The records of `{"data": [...]}`; any other value is a record itself."""
+    if isinstance(value, dict):
+        for key in ("data", "rows", "records", "items", "pairs", "translations"):
+            if isinstance(value.get(key), list) and all(
+                type(x) in (dict, list) for x in value[key]
+            ):
+                return value[key]
+    return [value]
+
+
+def _fields(record: Any, where: str, data: DataConfig) -> Fields:
+    if isinstance(record, list):
+        return {f"item {index}": value for index, value in enumerate(record, 1)}
+    if not isinstance(record, dict):
+        raise KbidirError(
+            f"{where}: {str(record)[:40]} is not a record. "
+            f'Write each pair as {{"{data.source}": "...", "{data.target}": "..."}}.'
+        )
+    return record["translation"] if isinstance(record.get("translation"), dict) else record
+
+
+def _usual_keys(preview: list[Fields], data: DataConfig, where: str) -> tuple[str, str]:
+    """Settled once for the file, so that the order of a later record's keys does not matter."""
+    for fields in preview:
+        if keys := _named_keys(fields, data, where):
+            return keys
+    names = max((list(fields) for fields in preview), key=len)
+    rows = [[str(fields.get(name) or "") for name in names] for fields in preview]
+    source, target = unnamed_sides(names, rows, data, where)
+    return names[source], names[target]
+
+
+def _named_keys(fields: Fields, data: DataConfig, where: str) -> tuple[str, str] | None:
+    names = list(fields)
+    sides = named_sides(names, data, where)
+    return (names[sides[0]], names[sides[1]]) if sides else None
+
+
+def _text(value: Any, key: str, where: str) -> str:
+    if value is None or value != value:  # pandas writes an empty cell as NaN.
+        return ""
+    if isinstance(value, list | dict | bool):
+        raise KbidirError(
+            f"{where}: '{key}' is {str(value)[:40]}, not a sentence. "
+            "Give each pair a record of its own, with a string for each language."
+        )
+    if _SURROGATE.search(text := str(value)):
+        raise KbidirError(f"{where}: '{key}' holds half of a \\u surrogate pair. Remove it.")
+    return text

@@ -1,0 +1,88 @@
+"""TSV and CSV corpora: finding the delimiter, the header and the two columns."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from kbidir.config import DataConfig
+from kbidir.corpus.codes import is_label, matching_names
+from kbidir.corpus.columns import Sides, named_sides, unnamed_sides
+from kbidir.corpus.files import format_suffix
+from kbidir.corpus.pair import Pair
+from kbidir.corpus.rows import Row, preview_rows, read_rows, table_lines
+from kbidir.errors import KbidirError
+
+_DELIMITERS = "\t|;,"  # Of two that fit equally well, the one that is rarer in prose wins.
+_PREVIEW_LINES = 100
+_HEADER_ROWS = 10  # A title and notes may stand above the header.
+
+
+class _Layout(NamedTuple):
+    delimiter: str
+    sides: Sides
+    width: int
+    header: list[str]
+    first_line: int
+
+
+def read_table(path: Path, data: DataConfig) -> Iterator[Pair]:
+    delimiter, (source, target), width, header, first_line = _find_layout(path, data)
+    padded = bool(header) and all(cell.startswith(" ") for cell in header[1:])
+    origin = str(path)
+    for line, cells in read_rows(path, data.encoding, delimiter, padded):
+        # Exports joined with `cat` repeat their header.
+        if line < first_line or cells == header:
+            continue
+        if any(map(str.strip, cells[width:])):
+            raise KbidirError(
+                f"{path}, line {line} has {len(cells)} columns where the table has {width}. "
+                f"If a sentence holds {delimiter!r}, remove it or put the cell in quotation "
+                "marks. If the extra column is meant, name it in the header or in data.columns."
+            )
+        cells += [""] * (width - len(cells))
+        yield Pair(cells[source], cells[target], origin, line)
+
+
+def _find_layout(path: Path, data: DataConfig) -> _Layout:
+    lines = list(islice(table_lines(path, data.encoding), _PREVIEW_LINES))
+    previews = {delimiter: preview_rows(lines, delimiter) for delimiter in _DELIMITERS}
+    for delimiter, rows in previews.items():
+        for row in rows[:_HEADER_ROWS]:
+            if sides := named_sides(row.cells, data, f"{path}, line {row.line}"):
+                return _Layout(delimiter, sides, len(row.cells), row.cells, row.line + 1)
+
+    delimiter = "\t"
+    if format_suffix(path) == ".csv":
+        delimiter = max(previews, key=lambda delimiter: _regularity(previews[delimiter]))
+    rows = [row for row in previews[delimiter] if not row.cells[0].startswith("sep=")]
+    if not rows:
+        raise KbidirError(f"{path} has no rows. Check that it is the right file.")
+    width = _usual_width(rows)
+    rows = [row for row in rows if len(row.cells) >= min(width, 2)]  # A title has no delimiter.
+    header = rows[0].cells if _is_heading(rows[0].cells, data) else []
+    body = [row.cells[:width] for row in (rows[1:] if header else rows) or rows]
+    sides = unnamed_sides(rows[0].cells, body, data, str(path))
+    return _Layout(
+        delimiter, sides, max(width, len(data.columns)), header, rows[0].line + bool(header)
+    )
+
+
+def _usual_width(rows: list[Row]) -> int:
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    return max(sorted(widths), key=widths.__getitem__, default=1)
+
+
+def _regularity(rows: list[Row]) -> float:
+    """The share of rows that split into the usual number of columns."""
+    width = _usual_width(rows)
+    return sum(len(row.cells) == width for row in rows) / len(rows) if width > 1 else 0
+
+
+def _is_heading(cells: list[str], data: DataConfig) -> bool:
+    """Whether a row that does not name both languages is a header, such as `source,target`."""
+    labels = sum(map(is_label, cells))
+    languages = matching_names(data.source, data.target, cells)
+    languages += matching_names(data.target, data.source, cells)
+    return labels >= 2 or bool(labels and languages)

@@ -1,0 +1,106 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kbidir.errors import KbidirError
+
+PAIRS = [("Yes", "Ja"), ("Thanks", "Danke")]
+SENTENCE = st.text('aé好 ,;"\t\n', max_size=6).map(lambda text: text + "." + text[::-1])
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(st.tuples(SENTENCE, SENTENCE), min_size=1, max_size=5),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]),
+)
+def test_whatever_a_spreadsheet_writes_is_read_back(read, tmp_path_factory, pairs, mark, quoting):
+    text = io.StringIO()
+    rows = [("id", "de", "en"), *((n, de, en) for n, (en, de) in enumerate(pairs))]
+    csv.writer(text, delimiter=mark, quoting=quoting).writerows(rows)
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(text.getvalue().encode("utf-8-sig"))
+    assert read(path) == pairs
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "EN-us,de_DE\nYes,Ja\nThanks,Danke",
+        "Deutsch;English (UK)\nJa;Yes\nDanke;Thanks\n",
+        "eng_text,deu_text,note\nYes,Ja,x\nThanks,Danke\n",
+        "sep=;\nMy phrases;\n\nen;de\nYes;Ja\n;\nThanks;Danke;;\n",
+        'en, de\nYes, "Ja"\nThanks, Danke\n',
+        "en,de\rYes,Ja\rThanks,Danke\r",
+        "en,de\nYes,Ja\nen,de\nThanks,Danke\n",
+    ],
+)
+def test_a_header_that_names_the_languages_decides(read, write, text):
+    assert read(write("c.csv", text)) == read(write("c.csv", text), columns=["de", "en"]) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,Ja,Yes\n2,Danke,Thanks\n",
+        "sep=;\nMy phrases\n1;Ja;Yes;x\n2;Danke;Thanks;y\n",
+        "id,Source text,Target text\n1,Ja,Yes\n2,Danke,Thanks\n",
+    ],
+)
+def test_otherwise_the_setting_is_asked_for_and_decides(read, write, text):
+    with pytest.raises(KbidirError, match=r"c.csv does not say .*data\.columns"):
+        read(write("c.csv", text))
+    assert read(write("c.csv", text), columns=["id", "de", "en"]) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        [('"Look," she said.', '"Schau", sagte sie.')],
+        [('"Hello."', '"Hallo."'), ("Yes", "Ja")],
+        [('"It begins', "Es beginnt"), ('and ends."', "und endet.")],
+        [('"Never closed', "Offen"), ("Yes", "Ja")],
+        [("a\rb", "c\u2028d"), ("NA", "null")],
+    ],
+)
+def test_quotation_marks_in_a_raw_tsv_are_text(read, write, pairs):
+    path = write("c.txt", "".join(f"{en}\t{de}\n" for en, de in pairs))
+    assert read(path, columns=["en", "de"]) == pairs
+
+
+def test_excels_quotes_around_commas_in_a_tsv_are_not_text(read, write):
+    path = write("c.txt", 'en\tde\r\n"Yes, sir"\tJawohl\r\n'.encode("utf-16"))
+    assert read(path) == [("Yes, sir", "Jawohl")]
+
+
+def test_a_comma_in_every_row_does_not_hide_the_semicolons(read, write):
+    path = write("c.csv", "Yes, sir;Jawohl\nI see;Ach, so\n")
+    assert read(path, columns=["en", "de"]) == [("Yes, sir", "Jawohl"), ("I see", "Ach, so")]
+
+
+def test_script_orders_two_columns_and_checks_the_setting(read, write):
+    path = write("c.tsv", "Hello.\t你好。\nI am Tom.\t我是Tom。\n")
+    assert read(path, source="zh", target="en")[0] == ("你好。", "Hello.")
+    with pytest.raises(KbidirError, match="other way round"):
+        read(path, source="zh", target="en", columns=["zh", "en"])
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "message"),
+    [
+        ("en,de\nYes,Ja\nYes, sir,Jawohl\n", [], "line 3 has 3 columns"),
+        ('en,de\nYes,Ja\n"Open,Offen\nYes,Ja\n', [], "line 3: .*quotation mark"),
+        ("en-US,en-GB,de\na,b,c\n", [], "en-US and en-GB each match"),
+        ("de,translation\nJa,Yes\n", ["en", "de"], "other way round"),
+        ("1,Yes,Ja\n", ["en", "de"], "column 1 holds no words"),
+        ("Yes,Ja\n", ["en", "fr"], "must include 'en' and 'de'"),
+        ("Yes,Ja\n", ["id", "en", "de"], "needs 3"),
+        ("\n", [], "no rows"),
+    ],
+)
+def test_a_table_that_could_be_misread_is_an_error(read, write, text, columns, message):
+    with pytest.raises(KbidirError, match=message):
+        read(write("c.csv", text), columns=columns)
