@@ -1,6 +1,8 @@
 """Scores systems against references, and against each other."""
 
-from collections.abc import Callable, Sequence
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from kbidir.errors import KbidirError
@@ -62,8 +64,9 @@ def evaluate(
     tokenizer = Tokenizer(tokenize, lowercase)
     evaluations = [Evaluation({}, [], []) for _ in systems]
     for name in dict.fromkeys(metrics):
-        metric = METRICS[name](references, tokenizer)
-        tables = [metric.statistics(hypotheses) for hypotheses in systems]
+        with _collector_paused():
+            metric = METRICS[name](references, tokenizer)
+            tables = [metric.statistics(hypotheses) for hypotheses in systems]
         lengths = sentence_lengths(sources or references[0]) if name == "bleu" else []
         for number, (evaluation, table) in enumerate(zip(evaluations, tables, strict=True)):
             baseline = tables[0] if number else None
@@ -84,8 +87,9 @@ def check_parallel(texts: Sequence[tuple[str, Lines]]) -> None:
         if len(lines) == 0:
             raise KbidirError(f"{name} is empty. It needs one sentence per line.")
         if len(lines) != len(first):
+            unit = "line" if len(lines) == 1 else "lines"
             raise KbidirError(
-                f"{name} has {len(lines):,} lines but {first_name} has {len(first):,}. "
+                f"{name} has {len(lines):,} {unit} but {first_name} has {len(first):,}. "
                 "They must hold the same sentences, one per line."
             )
 
@@ -106,6 +110,18 @@ def _check(
     for name in metrics:
         if name not in METRICS:
             raise KbidirError(f"There is no metric {name!r}. Use {', '.join(METRICS)}.")
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Counting n-grams makes many containers and no cycles, so collecting only takes time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _score(

@@ -1,9 +1,7 @@
 """NIST (Doddington 2002), as mteval-v13a.pl computes it."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,8 +11,6 @@ from kbidir.metrics.tokenization import Tokenizer
 ORDER = 5
 # Chosen so that output two thirds as long as the references scores half.
 _BREVITY = math.log(0.5) / math.log(2 / 3) ** 2
-
-Ngram = tuple[str, ...]
 
 
 class Nist:
@@ -26,31 +22,14 @@ class Nist:
     def __init__(self, references: Sequence[Lines], tokenizer: Tokenizer) -> None:
         self.signature = f"nrefs:{len(references)}|{tokenizer.signature}|n:{ORDER}|mteval:13a"
         self._tokenizer = tokenizer
-        self._corpus_counts: Counter[Ngram] = Counter()
-        self._limits: list[Counter[Ngram]] = []  # how often each n-gram can match in a sentence
-        self._lengths: list[float] = []
-        for lines in zip(*references, strict=True):
-            sentences = [tokenizer(line) for line in lines]
-            ngrams = [list(_ngrams(words)) for words in sentences]
-            self._corpus_counts.update(chain.from_iterable(ngrams))
-            limit = Counter(ngrams[0])
-            for other in ngrams[1:]:
-                limit |= Counter(other)
-            self._limits.append(limit)
-            length = sum(map(len, sentences))
-            self._corpus_counts[()] += length  # the context of a single word
-            self._lengths.append(length / len(references))
+        self._references = [list(map(tokenizer, lines)) for lines in references]
 
     def statistics(self, hypotheses: Lines) -> Array:
-        rows = []
-        for line, limit, length in zip(hypotheses, self._limits, self._lengths, strict=True):
-            words = self._tokenizer(line)
-            information = [0.0] * ORDER
-            for ngram, count in Counter(filter(limit.__contains__, _ngrams(words))).items():
-                information[len(ngram) - 1] += min(count, limit[ngram]) * self._information(ngram)
-            counts = [max(len(words) - order, 0) for order in range(ORDER)]
-            rows.append([*information, *counts, length])
-        return np.array(rows)
+        texts = [list(map(self._tokenizer, hypotheses)), *self._references]
+        lengths = np.array([list(map(len, sentences)) for sentences in texts])  # [texts, N]
+        counts = np.maximum(lengths[0, :, None] - np.arange(ORDER), 0)  # [N, ORDER]
+        information = _matched_information(texts, lengths)  # [N, ORDER]
+        return np.column_stack([information, counts, lengths[1:].mean(axis=0)])
 
     def value(self, totals: Sequence[float]) -> float:
         information, counts, reference_length = totals[:ORDER], totals[ORDER:-1], totals[-1]
@@ -60,13 +39,53 @@ class Nist:
         ratio = counts[0] / max(reference_length, counts[0])
         return precision * math.exp(_BREVITY * math.log(ratio) ** 2)
 
-    def _information(self, ngram: Ngram) -> float:
-        """The bits that the last word adds to those before it, over all the references."""
-        # Perl takes the string "0" for false, so mteval treats that context as no context.
-        context = () if ngram[:-1] == ("0",) else ngram[:-1]
-        return math.log2(self._corpus_counts[context] / self._corpus_counts[ngram])
+
+def _matched_information(texts: list[list[list[str]]], lengths: np.ndarray) -> Array:
+    """The bits in the n-grams that the first text shares with the others, [N, ORDER].
+
+    An n-gram's bits are those that its last word adds to its context, over all the references.
+    Numbering the n-grams of the whole corpus at once is several times faster than counting tuples.
+    """
+    sentences = lengths.shape[1]
+    vocabulary = {"0": 0}
+    ids = [vocabulary.setdefault(w, len(vocabulary)) for t in texts for line in t for w in line]
+    words = np.array(ids, dtype=np.int64)
+    line_of = np.repeat(np.arange(lengths.size), lengths.ravel())
+    text_of, sentence_of = np.divmod(line_of, sentences)
+    line_end = np.cumsum(lengths)[line_of]
+    reference_words = lengths[1:].sum()
+
+    # One entry for each place where an n-gram starts. A single word has the empty context.
+    starts = np.arange(len(words))
+    contexts = np.zeros_like(words)
+    context_counts = np.full(len(words), reference_words)
+    information = np.zeros((sentences, ORDER))
+    for order in range(ORDER):
+        text, sentence = text_of[starts], sentence_of[starts]
+        keys = contexts * len(vocabulary) + words[starts + order]
+        _, ngrams = np.unique(keys, return_inverse=True)
+        counts = np.bincount(ngrams[text > 0], minlength=len(ngrams))[ngrams]
+
+        first, matches = _clipped_matches(ngrams * sentences + sentence, text, len(texts))
+        bits = matches * np.log2(context_counts[first] / counts[first])
+        information[:, order] = np.bincount(sentence[first], bits, minlength=sentences)
+
+        if order == 0:
+            # Perl takes the string "0" for false, so mteval treats that context as the empty one.
+            counts[words == vocabulary["0"]] = reference_words
+        longer = starts + order + 1 < line_end[starts]
+        starts, contexts, context_counts = starts[longer], ngrams[longer], counts[longer]
+    return information
 
 
-def _ngrams(words: list[str]) -> Iterator[Ngram]:
-    shifted = [words[start:] for start in range(ORDER)]
-    return chain.from_iterable(zip(*shifted[:n], strict=False) for n in range(1, ORDER + 1))
+def _clipped_matches(
+    keys: np.ndarray, text: np.ndarray, texts: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each key that text 0 shares with another: an index of it, and how often it matches.
+
+    A key matches at most as often as one of the other texts has it.
+    """
+    _, first, distinct = np.unique(keys, return_index=True, return_inverse=True)
+    counts = np.bincount(distinct * texts + text, minlength=len(first) * texts).reshape(-1, texts)
+    matches = np.minimum(counts[:, 0], counts[:, 1:].max(axis=1))
+    return first[matches > 0], matches[matches > 0]

@@ -12,7 +12,8 @@ from kbidir.metrics.tokenization import Tokenizer
 class _SacreMetric:
     """sacreBLEU has no public route to sentence statistics. Its own paired tests take this one."""
 
-    def __init__(self, metric: BLEU | CHRF | TER) -> None:
+    def __init__(self, metric: BLEU | CHRF | TER, references: Sequence[Lines]) -> None:
+        metric._ref_cache = metric._cache_references(references)
         self._metric = metric
         self.signature = str(metric.get_signature())
 
@@ -26,25 +27,20 @@ class _SacreMetric:
 class Bleu(_SacreMetric):
     def __init__(self, references: Sequence[Lines], tokenizer: Tokenizer) -> None:
         # `force` only silences the warning about text that looks tokenized.
-        super().__init__(
-            BLEU(tokenizer.lowercase, force=True, tokenize=tokenizer.name, references=references)
-        )
+        metric = BLEU(lowercase=tokenizer.lowercase, force=True, tokenize=tokenizer.name)
+        metric.tokenizer = tokenizer.sacre
+        super().__init__(metric, references)
 
 
 class Chrf(_SacreMetric):
     def __init__(self, references: Sequence[Lines], tokenizer: Tokenizer) -> None:
-        super().__init__(CHRF(lowercase=tokenizer.lowercase, references=references))
+        super().__init__(CHRF(lowercase=tokenizer.lowercase), references)
 
 
 class Ter(_SacreMetric):
     def __init__(self, references: Sequence[Lines], tokenizer: Tokenizer) -> None:
         # TER cuts at spaces, so an unspaced sentence would be a single word without these options.
         unspaced = tokenizer.name in ("zh", "char", "ja-mecab")
-        super().__init__(
-            TER(
-                normalized=unspaced,
-                asian_support=unspaced,
-                case_sensitive=not tokenizer.lowercase,
-                references=references,
-            )
-        )
+        cased = not tokenizer.lowercase
+        metric = TER(normalized=unspaced, asian_support=unspaced, case_sensitive=cased)
+        super().__init__(metric, references)

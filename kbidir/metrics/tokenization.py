@@ -1,8 +1,10 @@
 """How a line is cut into the tokens that BLEU, NIST and RIBES count."""
 
 import re
+from functools import cache
 
 from sacrebleu.metrics import BLEU
+from sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
 
 from kbidir.errors import KbidirError
 from kbidir.languages import base_language
@@ -21,7 +23,7 @@ def unspaced_language(lines: Lines) -> str | None:
     """`zh` or `ja` if that is what the lines are mostly written in, and otherwise None."""
     rest, kana = _KANA.subn(" ", "\n".join(lines))
     rest, han = _HAN.subn(" ", rest)
-    if kana + han == 0 or kana + han <= len(_WORD.findall(rest)):
+    if kana + han == 0 or kana + han < len(_WORD.findall(rest)):
         return None
     # Kana are a third or more of Japanese prose. Chinese has them only in quoted names.
     return "ja" if kana > 0.1 * (kana + han) else "zh"
@@ -35,25 +37,22 @@ class Tokenizer:
     """One of sacreBLEU's tokenizers, by name."""
 
     def __init__(self, name: str, lowercase: bool = False) -> None:
-        if name not in TOKENIZERS:
-            raise KbidirError(f"There is no tokenizer {name!r}. Use {', '.join(TOKENIZERS)}.")
-        try:
-            self._tokenize = BLEU(tokenize=name).tokenizer
-        except RuntimeError as error:
-            raise KbidirError(
-                f"The {name} tokenizer needs MeCab. Run: pip install 'sacrebleu[{name[:2]}]'"
-            ) from error
         self.name = name
         self.lowercase = lowercase
-        # NIST and RIBES cut the same lines, and Chinese takes longer to cut than to score.
-        self._tokens: dict[str, list[str]] = {}
+        self.sacre = _sacre_tokenizer(name)
+        self.signature = f"case:{'lc' if lowercase else 'mixed'}|tok:{self.sacre.signature()}"
 
     def __call__(self, line: str) -> list[str]:
-        if line not in self._tokens:
-            cased = line.lower() if self.lowercase else line
-            self._tokens[line] = self._tokenize(cased.rstrip()).split()
-        return self._tokens[line]
+        return self.sacre((line.lower() if self.lowercase else line).rstrip()).split()
 
-    @property
-    def signature(self) -> str:
-        return f"case:{'lc' if self.lowercase else 'mixed'}|tok:{self._tokenize.signature()}"
+
+@cache  # each instance remembers its recent lines, so metrics that share one cut a line once
+def _sacre_tokenizer(name: str) -> BaseTokenizer:
+    if name not in TOKENIZERS:
+        raise KbidirError(f"There is no tokenizer {name!r}. Use {', '.join(TOKENIZERS)}.")
+    try:
+        return BLEU(tokenize=name).tokenizer
+    except RuntimeError as error:
+        raise KbidirError(
+            f"The {name} tokenizer needs MeCab. Run: pip install 'sacrebleu[{name[:2]}]'"
+        ) from error
