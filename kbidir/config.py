@@ -26,6 +26,10 @@ Direction = Literal["forward", "backward", "rescore", "both"]
 # Preset -> (width, layers on each side).
 SIZES = {"tiny": (128, 1), "small": (256, 1), "thesis": (512, 2), "thesis-large": (512, 4)}
 
+# The budget of a config that sets none: this many epochs, or this many steps if that is more.
+DEFAULT_EPOCHS = 15
+DEFAULT_MIN_STEPS = 1500
+
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -79,6 +83,7 @@ class ModelConfig(Section):
     backward: bool = True
     share: tuple[Literal["embedding", "attention", "generator"], ...] = ("embedding", "generator")
     tie_embeddings: bool = True
+    layer_norm: bool = True
 
     @model_validator(mode="before")
     @classmethod
@@ -134,6 +139,7 @@ class SearchConfig(Section):
     length_penalty: NonNegative = 0.0
     coverage_penalty: NonNegative = 0.0
     length_ratio: Positive = 3.0
+    min_length: Count = 1
     max_length: Count | None = None
     batch_size: Count = 64
     precision: Precision = "auto"
@@ -178,3 +184,9 @@ class Config(Section):
         if self.text.joint is not None:
             return self.text.joint
         return is_unspaced(self.data.source) == is_unspaced(self.data.target)
+
+    @property
+    def learning_rate(self) -> float:
+        """The peak rate. Wider and deeper models need a lower one."""
+        scale = 256 / self.model.hidden_size / self.model.decoder_layers**0.5
+        return self.training.learning_rate or 0.004 * min(scale, 1.5)

@@ -1,0 +1,58 @@
+"""`kbidir init`: print a starter config."""
+
+import re
+
+import click
+
+_SAMPLE = """\
+# These three name kbidir's built-in sample, which is model-written and only good for a first try.
+# For a real corpus, such as corpus/train.{source} and corpus/train.{target}, replace them with:
+#   train = "corpus/train"
+train = "sample:train"
+valid = "sample:valid"
+test = ["sample:test"]"""
+
+_OWN = """\
+# Fill in your corpus. "corpus/train" means corpus/train.{source} and corpus/train.{target}.
+train = "corpus/train"
+# valid = "corpus/valid"   # if absent, pairs are set aside from train
+# test = ["corpus/test"]   # scored at the end of the run"""
+
+_CONFIG = """\
+# Train with `kbidir fit THIS_FILE`. Paths are relative to this file.
+
+[data]
+source = "{source}"
+target = "{target}"
+{corpora}
+
+[model]
+size = "small"                       # tiny | small | thesis | thesis-large
+backward = true                      # train a right-to-left decoder too
+share = ["embedding", "generator"]   # any of embedding, attention, generator
+
+[regularizer]
+kind = "affine"                      # affine | direct | none
+
+[training]
+seed = 1
+# Set any of these three. The learning rate follows whichever ends first.
+# epochs = 15
+# max_steps = 5000
+# max_minutes = 30
+
+[search]
+beam = 5
+"""
+
+
+@click.command()
+@click.argument("source")
+@click.argument("target")
+def init(source: str, target: str) -> None:
+    """Print a starter config for two language codes. `zh en` runs as it is."""
+    if source == target or not all(re.fullmatch(r"[A-Za-z][\w-]*", c) for c in (source, target)):
+        raise click.UsageError("give two different language codes, such as: zh en")
+    corpora = _SAMPLE if {source, target} == {"zh", "en"} else _OWN
+    text = _CONFIG.replace("{corpora}", corpora).format(source=source, target=target)
+    click.echo(text, nl=False)

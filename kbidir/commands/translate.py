@@ -1,0 +1,124 @@
+"""`kbidir translate`: a line out for every line in."""
+
+import contextlib
+import json
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+import click
+
+from kbidir.commands.search_options import search_options, search_settings
+from kbidir.errors import KbidirError
+
+if TYPE_CHECKING:
+    from kbidir.translator import Hypothesis, Translator
+
+_FILE = click.Path(path_type=Path, dir_okay=False, allow_dash=True)
+_STANDARD = Path("-")
+
+
+@click.command()
+@click.argument("run", type=click.Path(path_type=Path))
+@click.option("-i", "--input", "source", type=_FILE, default="-", help="[default: standard input]")
+@click.option("-o", "--output", type=_FILE, default="-", help="[default: standard output]")
+@search_options
+@click.option("--nbest", type=click.IntRange(1), help="Translations for each line.")
+@click.option("--format", "form", type=click.Choice(["text", "jsonl"]), default="text")
+@click.option("--precision", type=click.Choice(["auto", "float32", "bfloat16"]))
+@click.option("--encoding", default="utf-8", show_default=True, help="The input's encoding.")
+def translate(
+    run: Path, source: Path, output: Path, form: str, encoding: str, **options: Any
+) -> None:
+    """Translate text, line by line, with the model in RUN."""
+    import kbidir
+    from kbidir.config_file import with_search
+    from kbidir.run import Run
+
+    settings = search_settings(**options)
+    with_search(Run.open(run).config(), settings)  # a mistake shows before TensorFlow loads
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise click.UsageError(f"'{encoding}' is not an encoding; try gbk or shift_jis") from None
+    _check_files(source, output)
+    with _opened(output) as file:
+        translator = kbidir.Translator.load(run, **settings)
+        refused = _translate_all(translator, _windows(source, encoding), file, form)
+    if refused:
+        raise KbidirError(f"{refused:,} of the lines got a blank line and no translation")
+
+
+def _check_files(source: Path, output: Path) -> None:
+    given = os.fstat(0) if source == _STANDARD else source.stat()
+    if output != _STANDARD and output.is_file() and os.path.samestat(given, output.stat()):
+        raise KbidirError(f"{output} is the input too, and would be lost; choose another -o")
+
+
+def _windows(source: Path, encoding: str) -> Iterator[list[str]]:
+    from kbidir.corpus import decode_lines, read_lines
+    from kbidir.streams import windows, windows_until_idle
+    from kbidir.translator import WINDOW
+
+    if source == _STANDARD:
+        # A reader of its own: Python cannot exit while a thread is blocked on `sys.stdin`.
+        stream = open(0, "rb", closefd=False)  # noqa: SIM115
+        lines, is_file = decode_lines(stream, "standard input", encoding), stream.seekable()
+    else:
+        lines, is_file = read_lines(source, encoding), source.is_file()
+    return (windows if is_file else windows_until_idle)(lines, WINDOW)
+
+
+@contextlib.contextmanager
+def _opened(output: Path) -> Iterator[TextIO]:
+    """A file is replaced only once the whole translation is written."""
+    from kbidir.files import replacing
+
+    if output == _STANDARD:
+        yield sys.stdout
+        return
+    is_device = output.exists() and not output.is_file()
+    with (
+        contextlib.nullcontext(output) if is_device else replacing(output.resolve()) as path,
+        path.open("w", encoding="utf-8", newline="\n") as file,
+    ):
+        yield file
+
+
+def _translate_all(
+    translator: "Translator", windows: Iterator[list[str]], file: TextIO, form: str
+) -> int:
+    """Writes every line's result, and returns how many lines were refused."""
+    from kbidir.translator import refusal
+
+    nbest = translator.config.search.nbest
+    number = refused = 0
+    for window in windows:
+        results = translator.hypotheses("" if refusal(line) else line for line in window)
+        for line, hypotheses in zip(window, results, strict=True):
+            number += 1
+            if problem := refusal(line):
+                refused += 1
+                click.echo(f"Line {number} {problem}", err=True)
+            elif hypotheses[0].capped:
+                click.echo(f"Warning: line {number}'s translation hit the length cap", err=True)
+            if form == "jsonl":
+                file.write(_record(line, hypotheses, nbest) + "\n")
+            else:
+                texts = [hypothesis.text for hypothesis in hypotheses]
+                file.write("\n".join(texts + [""] * (nbest - len(texts))) + "\n")
+        file.flush()
+    return refused
+
+
+def _record(line: str, hypotheses: list["Hypothesis"], nbest: int) -> str:
+    records = [
+        {"translation": h.text, "score": h.score, "log_probs": h.log_probs, "capped": h.capped}
+        for h in hypotheses
+    ]
+    record = {"source": line} | records[0] | ({"nbest": records} if nbest > 1 else {})
+    text = json.dumps(record, ensure_ascii=False)
+    # Some readers end a line at these, and JSON would leave them as they are.
+    return text.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})

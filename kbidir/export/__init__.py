@@ -1,0 +1,1 @@
+"""SavedModel export. The only package that imports tensorflow_text."""

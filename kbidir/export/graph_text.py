@@ -1,0 +1,49 @@
+"""A text pipeline's two directions as graph operations."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from kbidir.errors import KbidirError
+from kbidir.symbols import FIRST_TEXT_ID, UNKNOWN
+from kbidir.text import SentencePiecePipeline
+
+
+class GraphPieces(tf.Module):
+    """Raw text, through the very SentencePiece model that Python uses."""
+
+    def __init__(self, pipeline: SentencePiecePipeline) -> None:
+        super().__init__()
+        try:
+            import tensorflow_text
+        except ImportError as error:
+            raise KbidirError(
+                f"export needs tensorflow-text, which has no Windows build ({error}); "
+                "copy the run folder to Linux, macOS or WSL and export there"
+            ) from None
+        # FastSentencepieceTokenizer would disagree with the library, and has no byte fallback.
+        self._tokenizer = tensorflow_text.SentencepieceTokenizer(pipeline.model)
+
+    def encode(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        return self._tokenizer.tokenize(texts)
+
+    def decode(self, ids: tf.RaggedTensor) -> tf.Tensor:
+        return self._tokenizer.detokenize(ids)
+
+
+class GraphTokens(tf.Module):
+    """Tokens between spaces, for a pipeline whose own steps are Python."""
+
+    def __init__(self, pipeline: Any) -> None:
+        super().__init__()
+        self._tokens = tf.constant(pipeline.tokens)
+        ids = tf.range(FIRST_TEXT_ID, len(pipeline.tokens))
+        entries = tf.lookup.KeyValueTensorInitializer(self._tokens[FIRST_TEXT_ID:], ids)
+        self._ids = tf.lookup.StaticHashTable(entries, UNKNOWN)
+
+    def encode(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        return tf.ragged.map_flat_values(self._ids.lookup, tf.strings.split(texts))
+
+    def decode(self, ids: tf.RaggedTensor) -> tf.Tensor:
+        words = tf.ragged.boolean_mask(ids, ids >= FIRST_TEXT_ID)
+        return tf.strings.reduce_join(tf.gather(self._tokens, words), axis=1, separator=" ")

@@ -1,0 +1,62 @@
+"""Writes a run as a SavedModel, and checks it before it says so."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from kbidir.errors import KbidirError
+from kbidir.export.serving import serving_module
+from kbidir.files import replacing
+from kbidir.messages import say
+from kbidir.preparation import Prepared
+from kbidir.run import Run
+from kbidir.translator import Translator
+
+CHECKED_LINES = 64
+_SAVED_MODEL_FILES = {"saved_model.pb", "fingerprint.pb", "variables", "assets"}
+
+
+def export(run: Path, folder: Path, **search: Any) -> None:
+    """Replaces `folder` only if it is empty or holds nothing but an earlier SavedModel."""
+    names = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    if names and not ("saved_model.pb" in names and names <= _SAVED_MODEL_FILES):
+        raise KbidirError(f"{folder} holds files that are not a SavedModel; choose another folder")
+    translator = Translator.load(run, **search | {"precision": "float32", "nbest": 1})
+    lines = [source for source, _ in Prepared.load(Run(run).prepared).valid_text[:CHECKED_LINES]]
+    module, signatures = serving_module(translator)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(folder.resolve()) as partial:
+        try:
+            tf.saved_model.save(module, str(partial), signatures)
+        except tf.errors.OpError as error:
+            raise KbidirError(f"cannot write {folder}: {error.message}") from None
+        _check(tf.saved_model.load(str(partial)), translator, [*lines, ""])
+    say(f"Exported to {folder}. Reloaded, it matches `translate` on {len(lines)} validation lines.")
+    if "pretokenized" in signatures:
+        say(
+            "The thesis pipeline's Python steps cannot go in a graph. The one signature, "
+            "`pretokenized`, takes and gives a sentence's tokens, separated by spaces."
+        )
+
+
+def _check(loaded: Any, translator: Translator, lines: list[str]) -> None:
+    if "serving_default" in loaded.signatures:
+        served = loaded.signatures["serving_default"](text=tf.constant(lines))
+        texts = [text.decode() for text in served["translation"].numpy()]
+    else:
+        source: Any = translator.source
+        target: Any = translator.target
+        # This signature takes one sentence in each line.
+        lines = [part.decode() for part in translator.split(tf.constant(lines))[0].numpy()]
+        tokens = tf.constant([" ".join(row) for row in source.tokenize(lines)])
+        served = loaded.signatures["pretokenized"](tokens=tokens)
+        texts = target.detokenize([text.decode().split() for text in served["translation"].numpy()])
+    results = zip(lines, texts, served["score"], translator.hypotheses(lines), strict=True)
+    for line, text, score, (expected,) in results:
+        if text != expected.text or not np.isclose(score, expected.score, atol=1e-3):
+            raise KbidirError(
+                f"the export was discarded: for {line!r} it gives {text!r} (score {score:.4f}), "
+                f"but `translate` gives {expected.text!r} ({expected.score:.4f})"
+            )

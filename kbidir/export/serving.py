@@ -1,0 +1,65 @@
+"""`Translator`'s search between graph tokenizers: what a SavedModel holds."""
+
+import tensorflow as tf
+
+from kbidir.export.graph_text import GraphPieces, GraphTokens
+from kbidir.segments.sentences import MAX_LINE_CHARACTERS, separator
+from kbidir.symbols import END, PAD
+from kbidir.text import SentencePiecePipeline
+from kbidir.translator import Translator
+
+
+def serving_module(translator: Translator) -> tuple[tf.Module, dict[str, object]]:
+    """A module that tracks only the weights that the search reads, and its signatures."""
+    module = tf.Module()
+    module.source, module.target = (
+        GraphPieces(side) if isinstance(side, SentencePiecePipeline) else GraphTokens(side)
+        for side in (translator.source, translator.target)
+    )
+    raw = isinstance(module.source, GraphPieces)
+    name = "text" if raw else "tokens"
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string, name)], autograph=False)
+    def serve(lines: tf.Tensor) -> dict[str, tf.Tensor]:
+        count = tf.size(lines, tf.int64)
+        too_long = f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters"
+        lengths = tf.strings.length(lines, "UTF8_CHAR")
+        tf.debugging.assert_less_equal(lengths, MAX_LINE_CHARACTERS, too_long)
+        sentences, owners = translator.split(lines) if raw else (lines, tf.range(count))
+        rows = module.source.encode(sentences)
+        has_words = rows.row_lengths() > 0
+        rows, owners = tf.ragged.boolean_mask(rows, has_words), tf.boolean_mask(owners, has_words)
+        texts, scores = _translate(translator, module.target, rows)
+        between = separator(translator.config.data.target) if raw else " "
+        return {
+            "translation": tf.strings.unsorted_segment_join(texts, owners, count, between),
+            "score": tf.math.unsorted_segment_mean(scores, owners, count),
+        }
+
+    module.serve = serve
+    module.weights = list(serve.get_concrete_function().variables)
+    return module, {"serving_default" if raw else "pretokenized": serve}
+
+
+def _translate(
+    translator: Translator, target: GraphPieces | GraphTokens, rows: tf.RaggedTensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Each row's best text and its score. Rows are searched in batches of similar length."""
+    size, count = translator.config.search.batch_size, tf.cast(rows.nrows(), tf.int32)
+    order = tf.argsort(rows.row_lengths(), direction="DESCENDING", stable=True)
+    marked = tf.concat([rows, tf.fill([count, 1], END)], 1)
+
+    def body(start: tf.Tensor, texts: tf.Tensor, scores: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        batch = order[start : start + size]
+        ranked = translator.search(tf.gather(marked, batch).to_tensor(PAD))
+        best = target.decode(tf.RaggedTensor.from_tensor(ranked.ids[:, 0], padding=PAD))
+        return (
+            start + size,
+            tf.tensor_scatter_nd_update(texts, batch[:, None], best),
+            tf.tensor_scatter_nd_update(scores, batch[:, None], ranked.scores[:, 0]),
+        )
+
+    start = (0, tf.fill([count], ""), tf.zeros([count]))
+    return tuple(
+        tf.while_loop(lambda start, *_: start < count, body, start, parallel_iterations=2)[1:]
+    )

@@ -1,0 +1,29 @@
+"""Dropout that depends on the step and on a row's place in the global batch, and nothing else."""
+
+import tensorflow as tf
+
+
+class Dropout:
+    """The masks of one training step. They are the same however the batch is split over devices."""
+
+    def __init__(self, rate: float, seed: tf.Tensor) -> None:
+        self._rate = rate
+        self._seed = tf.cast(seed, tf.int64)
+        self._drawn = 0
+
+    def mask(self, like: tf.Tensor, width: int) -> tf.Tensor:
+        """Zeros and 1 / (1 - rate), [T, B, width], for `like`: [T, B, ...]."""
+        self._drawn += 1
+        length, rows = tf.shape(like)[0], tf.shape(like)[1]
+        first = (
+            tf.cast(tf.distribute.get_replica_context().replica_id_in_sync_group, tf.int32) * rows
+        )
+        seed = self._seed + tf.constant([self._drawn << 32, 0], tf.int64)
+        # Drawn row by row, so the rows that pad a global batch change no earlier ones.
+        noise = tf.random.stateless_uniform([first + rows, length, width], seed, alg="philox")
+        kept = tf.cast(tf.transpose(noise[first:], [1, 0, 2]) >= self._rate, like.dtype)
+        return tf.ensure_shape(kept, [None, None, width]) * (1 / (1 - self._rate))
+
+
+def drop(inputs: tf.Tensor, dropout: Dropout | None) -> tf.Tensor:
+    return inputs if dropout is None else inputs * dropout.mask(inputs, inputs.shape[-1])

@@ -1,0 +1,118 @@
+"""Unrolls a step function over time, with its weights' gradients taken out of the loop.
+
+Autodiff would compute each kernel's gradient at every step, as a thin product, and add it to a
+running sum the size of the kernel. Here the loop only records what went into each product, and the
+gradient is one large product afterwards. All else in the step is left to autodiff.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+Product = Callable[[tf.Tensor], tf.Tensor]
+Products = Mapping[str, Product]
+Step = Callable[[Products, Any, Any], tuple[Any, Any]]
+
+
+class Affine(NamedTuple):
+    """The map `x @ kernel + offset`, which a step applies exactly once.
+
+    kernel: [I, O], or [B, I, O] for one per row. offset: [O], or [B, O] with a leading T to unroll.
+    """
+
+    kernel: tf.Tensor
+    offset: tf.Tensor
+
+    def __call__(self, inputs: tf.Tensor) -> tf.Tensor:
+        return _multiply(inputs, self.kernel) + self.offset
+
+
+def unroll(
+    step: Step, affines: Mapping[str, Affine], state: Any, inputs: Any, length: tf.Tensor
+) -> Any:
+    """Runs `step(products, state, inputs[t]) -> state, outputs` and stacks the outputs.
+
+    `state` is a nest of [B, ...] and `inputs` a nest of [T, B, ...]. The outputs have the
+    structure of `state`, with None for a part that need not be kept.
+    """
+    rows = tf.shape(tf.nest.flatten(state)[0])[0]
+    taps = {name: _Tap(affine, length, rows) for name, affine in affines.items()}
+    inputs = tf.nest.map_structure(_unstack, inputs)
+    dtype = tf.nest.flatten(state)[0].dtype
+    kept: list[tf.Tensor | None] = []
+
+    def body(time: tf.Tensor, state: Any, outputs: Any, operands: Any) -> tuple[Any, ...]:
+        operands = dict(operands)
+
+        def product(name: str) -> Product:
+            def apply(operand: tf.Tensor) -> tf.Tensor:
+                operands[name] = operands[name].write(time, tf.stop_gradient(operand))
+                return taps[name].apply(operand, time)
+
+            return apply
+
+        now = tf.nest.map_structure(lambda array: array.read(time), inputs)
+        state, output = step({name: product(name) for name in taps}, state, now)
+        kept[:] = tf.nest.flatten(output)
+        outputs = [a if x is None else a.write(time, x) for a, x in zip(outputs, kept, strict=True)]
+        return time + 1, state, outputs, operands
+
+    outputs = [tf.TensorArray(dtype, length) for _ in tf.nest.flatten(state)]
+    operands = {name: tf.TensorArray(dtype, length) for name in taps}
+    _, _, outputs, operands = tf.while_loop(
+        lambda time, *_: time < length, body, (0, state, outputs, operands)
+    )
+    for name, tap in taps.items():
+        tap.operands = operands[name].stack()
+    stacked = [None if x is None else a.stack() for a, x in zip(outputs, kept, strict=True)]
+    return tf.nest.pack_sequence_as(state, stacked)
+
+
+class _Tap:
+    """One affine map in the loop. The gradients of its results collect at its offsets."""
+
+    operands: tf.Tensor  # [T, B, I], known once the loop has run
+
+    def __init__(self, affine: Affine, length: tf.Tensor, rows: tf.Tensor) -> None:
+        self._kernel = tf.stop_gradient(affine.kernel)
+        # On a CPU, a thin product with `transpose_b` is several times slower than a plain one.
+        self._transposed = tf.linalg.matrix_transpose(self._kernel)
+
+        @tf.custom_gradient
+        def attach(kernel: tf.Tensor, offsets: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
+            return tf.identity(offsets), lambda results: (self._kernel_gradient(results), results)
+
+        offsets = affine.offset
+        if offsets.shape.rank == 1:
+            offsets = tf.broadcast_to(offsets, [length, rows, offsets.shape[0]])
+        self._offsets = _unstack(attach(affine.kernel, offsets))
+
+    def apply(self, operand: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
+        @tf.custom_gradient
+        def affine(operand: tf.Tensor, offset: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
+            result = _multiply(operand, self._kernel) + offset
+            return result, lambda gradient: (_multiply(gradient, self._transposed), gradient)
+
+        return affine(operand, self._offsets.read(time))
+
+    def _kernel_gradient(self, results: tf.Tensor) -> tf.Tensor:
+        if self._kernel.shape.rank == 3:
+            return tf.einsum("tbi,tbo->bio", self.operands, results)
+        inputs, outputs = self._kernel.shape
+        return tf.matmul(
+            tf.reshape(self.operands, [-1, inputs]),
+            tf.reshape(results, [-1, outputs]),
+            transpose_a=True,
+        )
+
+
+def _multiply(inputs: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+    if kernel.shape.rank == 3:
+        return tf.squeeze(tf.matmul(tf.expand_dims(inputs, 1), kernel), 1)
+    return tf.matmul(inputs, kernel)
+
+
+def _unstack(sequence: tf.Tensor) -> tf.TensorArray:
+    array = tf.TensorArray(sequence.dtype, tf.shape(sequence)[0], element_shape=sequence.shape[1:])
+    return array.unstack(sequence)

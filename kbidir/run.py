@@ -1,0 +1,129 @@
+"""The run folder. No other code knows its file names, and every write here is atomic."""
+
+import contextlib
+import json
+import zipfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+import tomli_w
+
+from kbidir.config import Config
+from kbidir.config_file import load_config
+from kbidir.errors import KbidirError
+from kbidir.files import partial_path, replacing
+from kbidir.text import TextPipeline, load_pipeline
+
+FORMAT = 1
+
+
+class Run:
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        self.prepared = self.folder / "prepared"
+        self.model = self.folder / "model.keras"
+        self.tensorboard = self.folder / "tensorboard"
+        self._manifest = self.folder / "run.json"
+        self._config = self.folder / "config.toml"
+        self._checkpoint = self.folder / "checkpoint.npz"
+        self._metrics = self.folder / "metrics.jsonl"
+        self._lock = self.folder / ".lock"
+
+    @classmethod
+    def open(cls, folder: str | Path) -> "Run":
+        """A run that has a model to translate with."""
+        run = cls(folder)
+        if not run._manifest.is_file():
+            raise KbidirError(f"{folder} is not a run folder; make one with `kbidir fit`")
+        run.manifest()
+        if not run.model.is_file():
+            raise KbidirError(f"{folder} has no model yet; let `kbidir fit` train further")
+        return run
+
+    @contextlib.contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Makes the folder if need be, and keeps other writers out until the process ends."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        ours = (self._lock.name, partial_path(self._manifest).name)
+        if not self._manifest.exists() and any(p.name not in ours for p in self.folder.iterdir()):
+            raise KbidirError(
+                f"{self.folder} holds other files and is not a run; choose another --out"
+            )
+        try:
+            lock = filelock.FileLock(self._lock).acquire(blocking=False)
+        except filelock.Timeout:
+            raise KbidirError(f"another `kbidir fit` is using {self.folder}") from None
+        with lock:
+            if not self._manifest.exists():
+                self.write_manifest(None)
+            self.manifest()
+            yield
+
+    @property
+    def has_trained(self) -> bool:
+        return self._checkpoint.exists() or self.model.exists()
+
+    def manifest(self) -> dict[str, Any]:
+        with self.reading(self._manifest):
+            manifest = json.loads(self._manifest.read_bytes())
+            if manifest["format"] > FORMAT:
+                raise KbidirError(f"{self.folder} was made by a newer kbidir; upgrade to open it")
+        return manifest
+
+    def write_manifest(self, fingerprint: str | None) -> None:
+        with replacing(self._manifest) as path:
+            path.write_text(json.dumps({"format": FORMAT, "data": fingerprint}) + "\n")
+
+    def config(self) -> Config:
+        return load_config(self._config)
+
+    def write_config(self, config: Config) -> None:
+        with replacing(self._config) as path:
+            path.write_bytes(tomli_w.dumps(config.model_dump(exclude_none=True)).encode())
+
+    def pipelines(self) -> tuple[TextPipeline, TextPipeline]:
+        """The source's and the target's."""
+        with self.reading(self.prepared):
+            return load_pipeline(self.prepared / "source"), load_pipeline(self.prepared / "target")
+
+    def state(self) -> dict[str, Any] | None:
+        """The checkpoint's counters, without its arrays. None before the first checkpoint."""
+        if not self._checkpoint.exists():
+            return None
+        with self.reading(self._checkpoint), np.load(self._checkpoint) as saved:
+            return json.loads(saved["state"].item())
+
+    def arrays(self) -> Iterator[tuple[str, np.ndarray]]:
+        with self.reading(self._checkpoint), np.load(self._checkpoint) as saved:
+            yield from ((name, saved[name]) for name in saved.files if name != "state")
+
+    def write_checkpoint(self, state: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+        with replacing(self._checkpoint) as path:
+            np.savez(path, allow_pickle=False, state=json.dumps(state), **arrays)
+
+    def metrics(self) -> list[dict[str, Any]]:
+        """Every whole record. A kill can leave half of one at the end."""
+        if not self._metrics.exists():
+            return []
+        with self.reading(self._metrics):
+            return [json.loads(line) for line in self._metrics.read_bytes().split(b"\n")[:-1]]
+
+    def log(self, record: Mapping[str, Any]) -> None:
+        with self._metrics.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(record) + "\n")
+
+    def forget_metrics_after(self, step: int) -> None:
+        kept = [record for record in self.metrics() if record["step"] <= step]
+        with replacing(self._metrics) as path:
+            path.write_text("".join(json.dumps(record) + "\n" for record in kept))
+
+    @contextlib.contextmanager
+    def reading(self, path: Path) -> Iterator[None]:
+        """Turns the ways in which a damaged file fails into one error that names it."""
+        try:
+            yield
+        except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+            raise KbidirError(f"cannot read {path} ({error}); restore it from a copy") from error

@@ -1,0 +1,92 @@
+"""Starts TensorFlow quietly, and finds out what the machine can do."""
+
+import contextlib
+import ctypes
+import functools
+import gc
+import os
+import platform
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from kbidir.config import Precision
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+@functools.cache
+def start() -> None:
+    """Call before anything imports TensorFlow. `TF_CPP_MIN_LOG_LEVEL=0` brings its log back."""
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    quiet = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3"
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise every large tensor is a fresh mapping, and each of its pages faults.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+    collecting = gc.isenabled()
+    gc.disable()  # the import makes a million objects and no garbage
+    try:
+        with _held_back_stderr() if quiet else contextlib.nullcontext():
+            import tensorflow as tf
+
+            tf.config.list_physical_devices()
+    finally:
+        if collecting:
+            gc.enable()
+    if quiet:
+        tf.get_logger().setLevel("ERROR")
+
+
+@contextlib.contextmanager
+def _held_back_stderr() -> Iterator[None]:
+    """Native code logs before it reads the log level. What it wrote is shown only on a failure."""
+    sys.stderr.flush()
+    original = os.dup(2)
+    with tempfile.TemporaryFile() as held:
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        except Exception:
+            held.seek(0)
+            os.write(original, held.read())
+            raise
+        finally:
+            os.dup2(original, 2)
+            os.close(original)
+
+
+def dtype_policy(precision: Precision) -> str:
+    """The Keras policy for a precision setting. Weights stay float32 in both."""
+    if precision == "auto":
+        precision = "bfloat16" if has_bfloat16() else "float32"
+    return "mixed_bfloat16" if precision == "bfloat16" else "float32"
+
+
+def has_bfloat16() -> bool:
+    import tensorflow as tf
+
+    if gpus := tf.config.get_visible_devices("GPU"):
+        details = map(tf.config.experimental.get_device_details, gpus)
+        return all(gpu.get("compute_capability", (0, 0)) >= (8, 0) for gpu in details)
+    cpu = Path("/proc/cpuinfo")
+    return cpu.exists() and not {"avx512_bf16", "amx_bf16"}.isdisjoint(cpu.read_text().split())
+
+
+def has_unusable_gpu() -> bool:
+    """Whether an NVIDIA driver is here that TensorFlow cannot use and the user has not hidden."""
+    import tensorflow as tf
+
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return (
+        bool(shutil.which("nvidia-smi"))
+        and not hidden
+        and not tf.config.list_physical_devices("GPU")
+    )
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,56 @@
+"""How likely a model finds given translations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import tensorflow as tf
+
+from kbidir.batching import by_length, padded
+from kbidir.model import TranslationModel
+from kbidir.model.targets import reverse_words
+from kbidir.search.decoder_stepper import DecoderMemory, force
+
+BATCH_TOKENS = 2048
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """One decoder's view of some pairs, an entry per pair. Tokens include the end marker."""
+
+    log_probs: np.ndarray
+    correct: np.ndarray
+    tokens: np.ndarray
+
+    @property
+    def perplexity(self) -> float:
+        return float(np.exp(-self.log_probs.sum() / self.tokens.sum()))
+
+    @property
+    def accuracy(self) -> float:
+        """The percentage of tokens that the decoder found likeliest, given those before them."""
+        return float(100 * self.correct.sum() / self.tokens.sum())
+
+
+class Scorer:
+    def __init__(self, model: TranslationModel, direction: str) -> None:
+        decoder = model.decoders[direction]
+
+        @tf.function(input_signature=[tf.TensorSpec([None, None], tf.int32)] * 2, autograph=False)
+        def batch(source: tf.Tensor, target: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            memory = DecoderMemory.of(decoder, model.encoder.call(source))
+            return force(
+                decoder, memory, reverse_words(target) if direction == "backward" else target
+            )
+
+        self._batch = batch
+
+    def score(
+        self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]
+    ) -> Likelihood:
+        log_probs, correct = np.zeros(len(sources)), np.zeros(len(sources), np.int64)
+        lengths = [max(len(s), len(t)) for s, t in zip(sources, targets, strict=True)]
+        for batch in by_length(lengths, BATCH_TOKENS, BATCH_TOKENS):
+            ids = [padded([side[index] for index in batch]) for side in (sources, targets)]
+            log_probs[batch], correct[batch] = self._batch(*ids)
+        return Likelihood(log_probs, correct, np.array([len(target) + 1 for target in targets]))

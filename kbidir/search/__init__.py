@@ -1,0 +1,1 @@
+"""Finding the best translation. Knows models only through the `Stepper` protocol."""

@@ -1,0 +1,157 @@
+"""Batched beam search (Yang 2018, section 3.1.3).
+
+A sentence has K places. A hypothesis that ends keeps its place, so the beam narrows, and the
+sentence is done when every place is taken. Live hypotheses are one flat list, grouped by sentence:
+the model never runs on a finished hypothesis, and no sentence affects another.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from kbidir.config import SearchConfig
+from kbidir.search.penalties import coverage_penalty
+from kbidir.search.stepper import Prediction, Stepper
+from kbidir.search.top_k import top_k
+from kbidir.symbols import END, START
+
+IMPOSSIBLE = float("-inf")
+# Lets a one-word source have a translation of several words.
+LENGTH_ALLOWANCE = 10
+
+
+class Finished(NamedTuple):
+    ids: tf.Tensor  # [B, K, T]: words, the end marker, padding
+    log_probs: tf.Tensor  # [B, K], IMPOSSIBLE for a place that nothing took
+    penalties: tf.Tensor  # [B, K], the coverage penalty
+
+
+class _Live(NamedTuple):
+    sentences: tf.Tensor  # [N], ascending
+    places: tf.Tensor  # [N], in 0..K-1, distinct within a sentence
+    ids: tf.Tensor  # [N, t + 1], from the start marker on
+    log_probs: tf.Tensor  # [N]
+    coverage: tf.Tensor  # [N, S]
+    state: Any
+
+
+def length_caps(is_token: tf.Tensor, config: SearchConfig) -> tf.Tensor:
+    """The most words [B] that each translation may have."""
+    lengths = tf.reduce_sum(tf.cast(is_token, tf.float32), 1)
+    caps = tf.cast(lengths * config.length_ratio, tf.int32) + LENGTH_ALLOWANCE
+    caps = tf.maximum(caps, config.min_length)
+    return caps if config.max_length is None else tf.minimum(caps, config.max_length)
+
+
+def beam_search(
+    stepper: Stepper,
+    memory: Any,
+    is_token: tf.Tensor,
+    config: SearchConfig,
+    forbidden: Sequence[int],
+) -> Finished:
+    """is_token: [B, S], false at the source's padding. No output holds a `forbidden` id."""
+    batch, beam = tf.shape(is_token)[0], config.beam
+    caps = length_caps(is_token, config)
+    width = tf.reduce_max(caps) + 1
+
+    def body(time: tf.Tensor, live: _Live, finished: Finished) -> tuple[Any, ...]:
+        prediction, state = stepper.step(live.ids[:, -1], live.state, memory, live.sentences)
+        must_end = time >= tf.gather(caps, live.sentences)
+        steps, tokens = _continuations(
+            prediction, forbidden, beam, time < config.min_length, must_end
+        )
+        log_probs, parents, tokens = _best(live, steps, tokens, batch, beam)  # each [B, K]
+        taken = tf.reduce_sum(tf.cast(finished.log_probs > IMPOSSIBLE, tf.int32), 1, keepdims=True)
+        chosen = (tf.range(beam) < beam - taken) & (log_probs > IMPOSSIBLE)
+        ends = chosen & tf.equal(tokens, END)
+        coverage = (
+            live.coverage + prediction.attention if config.coverage_penalty else live.coverage
+        )
+
+        def extended(where: tf.Tensor, state: Any) -> _Live:
+            spots = tf.cast(tf.where(where), tf.int32)
+            rows = tf.gather_nd(parents, spots)
+            ids = tf.concat([tf.gather(live.ids, rows), tf.gather_nd(tokens, spots)[:, None]], 1)
+            inherited = tf.nest.map_structure(lambda part: tf.gather(part, rows), (coverage, state))
+            return _Live(
+                *tf.unstack(spots, axis=1), ids, tf.gather_nd(log_probs, spots), *inherited
+            )
+
+        ended = extended(ends, ())
+        free = taken + tf.cumsum(tf.cast(ends, tf.int32), 1, exclusive=True)
+        spots = tf.stack([ended.sentences, tf.gather_nd(free, tf.where(ends))], 1)
+        penalties = tf.zeros_like(ended.log_probs)
+        if config.coverage_penalty:
+            penalties = coverage_penalty(
+                ended.coverage, tf.gather(is_token, ended.sentences), config
+            )
+        ids = tf.pad(ended.ids[:, 1:], [[0, 0], [0, width - time - 1]])
+        finished = tf.nest.map_structure(
+            lambda old, new: tf.tensor_scatter_nd_update(old, spots, new),
+            finished,
+            Finished(ids, ended.log_probs, penalties),
+        )
+        return time + 1, extended(chosen & ~ends, state), finished
+
+    live = _Live(
+        sentences=tf.range(batch),
+        places=tf.zeros([batch], tf.int32),
+        ids=tf.fill([batch, 1], START),
+        log_probs=tf.zeros([batch]),
+        coverage=tf.zeros(tf.shape(is_token)),
+        state=stepper.start(memory),
+    )
+    finished = Finished(
+        tf.zeros([batch, beam, width], tf.int32),
+        tf.fill([batch, beam], IMPOSSIBLE),
+        tf.zeros([batch, beam]),
+    )
+    loop = (tf.constant(0), live, finished)
+    shapes = tf.nest.map_structure(lambda part: part.shape, loop)
+    by_hypothesis = tf.nest.map_structure(lambda shape: [None] + shape[1:], shapes[1])
+    by_hypothesis = by_hypothesis._replace(ids=tf.TensorShape([None, None]))
+    return tf.while_loop(
+        lambda time, live, finished: tf.size(live.sentences) > 0,
+        body,
+        loop,
+        shape_invariants=(shapes[0], by_hypothesis, shapes[2]),
+    )[2]
+
+
+def _continuations(
+    prediction: Prediction,
+    forbidden: Sequence[int],
+    beam: int,
+    too_short: tf.Tensor,
+    must_end: tf.Tensor,
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Each hypothesis's best allowed next tokens [N, k], after their log-probabilities [N, k]."""
+    size = prediction.logits.shape[1]
+    barred = np.zeros((2, size), np.float32)
+    barred[:, list(forbidden)] = IMPOSSIBLE
+    barred[1, END] = IMPOSSIBLE
+    ending = prediction.logits[:, END : END + 1]
+    with tf.control_dependencies([ending, prediction.normalizer]):  # so the logits are not copied
+        allowed = tf.nn.bias_add(prediction.logits, tf.gather(barred, tf.cast(too_short, tf.int32)))
+    count = min(beam, size)
+    logits, tokens = top_k(allowed, count)
+    only_the_end = ending + tf.constant([0.0] + [IMPOSSIBLE] * (count - 1))
+    logits = tf.where(must_end[:, None], only_the_end, logits)
+    return logits - prediction.normalizer[:, None], tf.where(must_end[:, None], END, tokens)
+
+
+def _best(
+    live: _Live, steps: tf.Tensor, tokens: tf.Tensor, batch: tf.Tensor, beam: int
+) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """Each sentence's K best continuations: log-probability, parent row and token, each [B, K]."""
+    count = steps.shape[1]
+    spots = tf.stack([live.sentences, live.places], 1)
+    totals = live.log_probs[:, None] + steps
+    grid = tf.tensor_scatter_nd_update(tf.fill([batch, beam, count], IMPOSSIBLE), spots, totals)
+    rows = tf.scatter_nd(spots, tf.range(tf.shape(spots)[0]), [batch, beam])
+    log_probs, picks = tf.math.top_k(tf.reshape(grid, [batch, beam * count]), beam)
+    parents = tf.gather(rows, picks // count, batch_dims=1)
+    return log_probs, parents, tf.gather(tf.reshape(tokens, [-1]), parents * count + picks % count)

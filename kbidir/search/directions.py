@@ -1,0 +1,102 @@
+"""From one or both decoders' beams to a ranked list."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from kbidir.config import SearchConfig
+from kbidir.model.targets import reverse_words, word_counts
+from kbidir.search.beam import IMPOSSIBLE, Finished, beam_search, length_caps
+from kbidir.search.penalties import length_normalized
+from kbidir.search.stepper import Stepper
+from kbidir.symbols import END, PAD
+
+# search.direction -> (the decoders that propose candidates, the decoders that judge them)
+ROLES = {
+    "forward": (("forward",), ("forward",)),
+    "backward": (("backward",), ("backward",)),
+    "rescore": (("forward",), ("forward", "backward")),
+    "both": (("forward", "backward"), ("forward", "backward")),
+}
+
+
+class Ranked(NamedTuple):
+    """Each sentence's n best translations, best first."""
+
+    ids: tf.Tensor  # [B, n, T]: words in reading order, then padding
+    scores: tf.Tensor  # [B, n], IMPOSSIBLE where search found fewer than n
+    log_probs: dict[str, tf.Tensor]  # [B, n] for each decoder that judged
+    capped: tf.Tensor  # [B, n], true where the length cap ended the translation
+
+
+def search(
+    steppers: Mapping[str, Stepper],
+    memories: Mapping[str, Any],
+    is_token: tf.Tensor,
+    config: SearchConfig,
+    forbidden: Sequence[int],
+) -> Ranked:
+    """Ranks the proposers' candidates by the mean of the judges' log-probabilities."""
+    proposers, judges = ROLES[config.direction or "forward"]
+    beams = {}
+    for name in proposers:
+        beam = beam_search(steppers[name], memories[name], is_token, config, forbidden)
+        beams[name] = beam._replace(ids=_in_order(beam.ids, name))
+    pool = Finished(*(tf.concat(parts, 1) for parts in zip(*beams.values(), strict=True)))
+    found = pool.log_probs > IMPOSSIBLE  # [B, C], for C candidates
+    lengths = tf.reduce_sum(tf.cast(tf.not_equal(pool.ids, PAD), tf.int32), 2)
+    ids = pool.ids[:, :, : tf.reduce_max(lengths)]
+    if len(beams) > 1:
+        earlier = tf.sequence_mask(tf.range(found.shape[1]), found.shape[1])
+        found &= ~tf.reduce_any(_same(ids, ids) & earlier, 2)
+
+    log_probs = {
+        name: _judge(steppers[name], memories[name], name, ids, found, beams.get(name))
+        if len(judges) > 1
+        else pool.log_probs
+        for name in judges
+    }
+    mean = tf.add_n(list(log_probs.values())) / len(judges)
+    scores = tf.where(found, length_normalized(mean, lengths, config) + pool.penalties, IMPOSSIBLE)
+    order = tf.math.top_k(scores, config.nbest).indices
+    capped = lengths > length_caps(is_token, config)[:, None]
+    ranked = Ranked(tf.where(tf.equal(ids, END), PAD, ids), scores, log_probs, capped)
+    return tf.nest.map_structure(lambda part: tf.gather(part, order, batch_dims=1), ranked)
+
+
+def _judge(
+    stepper: Stepper,
+    memory: Any,
+    name: str,
+    ids: tf.Tensor,
+    found: tf.Tensor,
+    own: Finished | None,
+) -> tf.Tensor:
+    """One decoder's log-probabilities [B, C]. It runs only on candidates that its beam lacks."""
+    log_probs = tf.fill(tf.shape(found), IMPOSSIBLE)
+    if own is not None:
+        matches = _same(ids, own.ids[:, :, : tf.shape(ids)[2]])  # [B, C, K]
+        log_probs = tf.reduce_max(tf.where(matches, own.log_probs[:, None], IMPOSSIBLE), 2)
+    spots = tf.cast(tf.where(found & tf.equal(log_probs, IMPOSSIBLE)), tf.int32)
+
+    def forced() -> tf.Tensor:
+        targets = tf.gather_nd(_in_order(ids, name), spots)
+        targets = targets[:, : tf.reduce_max(word_counts(targets)) + 1]
+        scores = stepper.score(memory, spots[:, 0], targets)
+        return tf.tensor_scatter_nd_update(log_probs, spots, scores)
+
+    return tf.cond(tf.size(spots) > 0, forced, lambda: log_probs)
+
+
+def _same(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    """Which of first [B, C, T] equals which of second [B, K, T]: [B, C, K]."""
+    return tf.reduce_all(tf.equal(first[:, :, None], second[:, None]), 3)
+
+
+def _in_order(ids: tf.Tensor, direction: str) -> tf.Tensor:
+    """Turns ids [B, C, T] from reading order to a decoder's order, or back."""
+    if direction == "forward":
+        return ids
+    flat = reverse_words(tf.reshape(ids, [-1, tf.shape(ids)[2]]))
+    return tf.ensure_shape(tf.reshape(flat, tf.shape(ids)), ids.shape)

@@ -1,0 +1,43 @@
+"""Lines to sentences. A model trained on sentences would leave most of a paragraph out."""
+
+import tensorflow as tf
+
+from kbidir.languages import is_unspaced
+
+MAX_LINE_CHARACTERS = 100_000
+
+_CLOSERS = r"""["'”’»」』）)]*"""
+_BOUNDARIES = (
+    # A full-width stop, unless it is inside quotes that the sentence goes on from.
+    r"""([。！？]+)([^。！？"'”’」』）)\n])""",
+    # A stop before a capital. A capital or another stop in the word before marks "Dr." or "e.g.".
+    rf"""((?:[!?]|(?:^|\s)\p{{Ll}}{{4,}}\.){_CLOSERS})\s+(["'“„‘«¿¡(]?\p{{Lu}})""",
+)
+
+
+def split_sentences(lines: tf.Tensor, language: str) -> tuple[tf.Tensor, tf.Tensor]:
+    """The sentences [N] of lines [B], in order, and the line [N] that each came from."""
+    for boundary in _BOUNDARIES:
+        lines = tf.strings.regex_replace(lines, boundary, "\\1\n\\2")
+    sentences, owners = _split(lines, "\n")
+    # What is still longer than any sentence in training is cut into runs of words or characters.
+    longest = 200 if is_unspaced(language) else 600
+    lengths = tf.strings.length(sentences, "UTF8_CHAR")
+
+    def cut() -> tuple[tf.Tensor, tf.Tensor]:
+        run = rf"(.{{1,{longest // 3}}}(?:$|[,;:，；：、])|.{{1,{longest // 3}}} |.{{{longest // 3}}})"
+        marked = tf.raw_ops.RegexReplace(input=sentences, pattern=run, rewrite="\\1\n")
+        parts, within = _split(tf.where(lengths > longest, marked, sentences), "\n")
+        return parts, tf.gather(owners, within)
+
+    return tf.cond(tf.reduce_any(lengths > longest), cut, lambda: (sentences, owners))
+
+
+def separator(language: str) -> str:
+    """What stands between two sentences."""
+    return "" if is_unspaced(language) else " "
+
+
+def _split(texts: tf.Tensor, mark: str) -> tuple[tf.Tensor, tf.Tensor]:
+    places, parts, _ = tf.raw_ops.StringSplit(input=texts, delimiter=mark, skip_empty=True)
+    return parts, places[:, 0]

@@ -1,0 +1,113 @@
+"""`kbidir.fit`: starts, resumes or extends a run. Imports TensorFlow only if there is work."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from kbidir import runtime
+from kbidir.config import Config
+from kbidir.config_file import load_config
+from kbidir.corpus import Pair, read_pairs
+from kbidir.errors import KbidirError
+from kbidir.files import replacing
+from kbidir.messages import say
+from kbidir.preparation import Prepared, fingerprint, prepare
+from kbidir.run import Run
+from kbidir.training.batches import Batches
+from kbidir.training.budget import Budget, State
+
+# What may differ when a run is resumed. The corpora's text is compared, not their paths.
+_FREE_SETTINGS = {
+    "data": {"train", "valid", "test", "encoding", "columns"},
+    "text": {"source_model", "target_model"},
+    "training": {
+        *("epochs", "max_steps", "max_minutes", "patience"),
+        *("validate_steps", "checkpoint_minutes", "precision"),
+    },
+    "search": True,
+}
+
+
+def fit(config: Config | str | Path, out: str | Path | None = None) -> Path:
+    """Trains as a config, or a config file, says, and returns the run folder.
+
+    The folder is `out`, by default `runs/<the file's name>` or `runs/<source>-<target>`.
+    """
+    started = time.monotonic()
+    if not isinstance(config, Config):
+        config, out = load_config(config), out or default_folder(Path(config))
+    run = Run(out or Path("runs", f"{config.data.source}-{config.data.target}"))
+    data = fingerprint(config)
+    tests = {entry: list(read_pairs([entry], config.data)) for entry in config.data.test}
+    if any(entry.startswith("sample:") for entry in config.data.train):
+        say(
+            "This is kbidir's model-written sample, not a real corpus. To train on yours, add:\n"
+            "  --set data.train=corpus/train --set 'data.valid=[]' --set 'data.test=[]' --out runs/mine"
+        )
+    with run.claimed():
+        if run.has_trained:
+            _check_same_job(run, config, data)
+        else:
+            _prepare(run, config, data)
+        prepared = Prepared.load(run.prepared)
+        state = State(**run.state() or {})
+        batches = Batches(prepared.train, config.training)
+        closing = _closing_tokens(config, prepared, tests)
+        budget = Budget(config.training, batches.per_epoch, state, started, closing)
+        if state.finished_under:
+            if not budget.raised:
+                say(
+                    f"{run.folder} is finished, at step {state.step:,}. Raise the budget to train on."
+                )
+                return run.folder
+            state.finished_under, state.stalls = None, 0
+        run.write_config(config)
+        _describe(prepared)
+        runtime.start()
+        from kbidir.training.loop import train
+
+        train(config, run, prepared, batches, tests, budget, state)
+    return run.folder
+
+
+def default_folder(config_file: Path) -> Path:
+    return Path("runs", config_file.stem)
+
+
+def _prepare(run: Run, config: Config, data: str) -> None:
+    say("Cleaning the corpus and learning its vocabulary")
+    with ThreadPoolExecutor(1) as pool, replacing(run.prepared) as folder:
+        pool.submit(runtime.start)  # takes seconds, which can pass meanwhile
+        prepare(config, folder)
+    run.write_manifest(data)
+
+
+def _check_same_job(run: Run, config: Config, data: str) -> None:
+    remedy = "fit into another folder with --out"
+    before, now = (c.model_dump(exclude=_FREE_SETTINGS) for c in (run.config(), config))  # type: ignore[arg-type]
+    for section, settings in now.items():
+        for key, value in settings.items():
+            if (old := before[section][key]) != value:
+                raise KbidirError(
+                    f"{run.folder} was trained with {section}.{key} = {old!r}, not {value!r}; {remedy}"
+                )
+    if run.manifest()["data"] != data:
+        raise KbidirError(f"{run.folder} was trained on other data; {remedy}")
+
+
+def _closing_tokens(config: Config, prepared: Prepared, tests: dict[str, list[Pair]]) -> float:
+    """Searching costs about as much for each token and place in the beam as training on it."""
+    tested = [pair.target for pairs in tests.values() for pair in pairs]
+    test_tokens = sum(map(len, prepared.target.encode(tested)))
+    return len(prepared.valid.target.ids) + config.search.beam * test_tokens
+
+
+def _describe(prepared: Prepared) -> None:
+    dropped = ", ".join(
+        f"{count:,} {reason}" for reason, count in prepared.dropped.items() if count
+    )
+    say(
+        f"{prepared.kept:,} training pairs (dropped: {dropped or 'none'}), "
+        f"{len(prepared.valid):,} for validation; "
+        f"vocabularies of {prepared.source.size:,} and {prepared.target.size:,}"
+    )

@@ -1,0 +1,85 @@
+"""What a run tells its user: a progress bar, a metrics file and TensorBoard logs."""
+
+import sys
+import time
+from typing import Any
+
+import keras
+import tensorflow as tf
+from tqdm import tqdm
+
+from kbidir.errors import KbidirError
+from kbidir.run import Run
+from kbidir.training.budget import Budget, State
+
+EVERY = 10
+MAX_SKIPPED_IN_A_ROW = 100
+
+
+class Reporting(keras.callbacks.Callback):
+    def __init__(self, run: Run, budget: Budget, state: State, steps_per_epoch: int) -> None:
+        super().__init__()
+        self._run, self._budget, self._state = run, budget, state
+        self._steps_per_epoch = steps_per_epoch
+        self._board = tf.summary.create_file_writer(str(run.tensorboard))
+        self._bar: tqdm | None = None
+        self._first = (0.0, 0, 0.0)  # this command's first step: time, tokens, fraction
+        self._last_update = (0, state.step)  # the update count, and the step that reached it
+
+    def record(self, event: str, values: dict[str, Any]) -> None:
+        state = self._state
+        self._budget.tick()
+        place = {"step": state.step, "epoch": state.step / self._steps_per_epoch}
+        self._run.log({"event": event, **place, "seconds": state.seconds, **values})
+        with self._board.as_default(step=state.step):
+            for name, value in values.items():
+                if isinstance(value, int | float):
+                    tf.summary.scalar(f"{event}/{name}", value)
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        state, model = self._state, self.model
+        if batch and state.step % EVERY and not model.stop_training:
+            return
+        updates = int(model.optimizer.iterations)
+        values = {name: float(value) for name, value in logs.items()}
+        values["learning_rate"] = float(model.optimizer.learning_rate)
+        if model.regularizer is not None:
+            values["regularizer_weight"] = float(model.regularizer.weight)
+        self.record("train", values | {"tokens": state.tokens, "skipped": state.step - updates})
+        self._show(values["forward_loss"], state.step - updates)
+        model.reset_metrics()
+        if updates != self._last_update[0]:
+            self._last_update = (updates, state.step)
+        elif state.step - self._last_update[1] >= MAX_SKIPPED_IN_A_ROW:
+            raise KbidirError(
+                f"the loss has not been finite since step {self._last_update[1]}; "
+                "fit into a new folder with a lower training.learning_rate"
+            )
+
+    def _show(self, loss: float, skipped: int) -> None:
+        state, now, fraction = self._state, time.monotonic(), self._budget.fraction()
+        status = f"step {state.step:,}, epoch {state.step / self._steps_per_epoch:.1f}"
+        status += f", loss {loss:.2f}" + (f", {skipped} skipped" if skipped else "")
+        if self._bar is None:
+            self._first = (now, state.tokens, fraction)
+            self._bar = tqdm(
+                desc=status,
+                total=1.0,
+                initial=fraction,
+                bar_format="{percentage:3.0f}%|{bar:20}| {desc}",
+                mininterval=0.2 if sys.stderr.isatty() else 20,
+                maxinterval=60,
+                miniters=0,
+            )
+            return
+        seconds, tokens, done = now - self._first[0], state.tokens - self._first[1], self._first[2]
+        left = tqdm.format_interval(seconds * (1 - fraction) / max(fraction - done, 1e-9))
+        self._bar.set_description_str(
+            f"{status}, {tokens / seconds:,.0f} tokens/s, {left} left", False
+        )
+        self._bar.update(fraction - self._bar.n)
+
+    def on_train_end(self, logs: Any = None) -> None:
+        self._board.flush()
+        if self._bar is not None:
+            self._bar.close()

@@ -1,0 +1,150 @@
+"""Strings to translations. The CLI, validation and export all go through `Translator`."""
+
+import itertools
+import statistics
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import tensorflow as tf
+
+from kbidir import runtime
+from kbidir.batching import by_length, padded
+from kbidir.config import Config
+from kbidir.config_file import with_search
+from kbidir.errors import KbidirError
+from kbidir.model import TranslationModel
+from kbidir.model.loading import load_model
+from kbidir.run import Run
+from kbidir.search.beam import IMPOSSIBLE
+from kbidir.search.decoder_stepper import DecoderStepper
+from kbidir.search.directions import ROLES, Ranked, search
+from kbidir.segments.sentences import MAX_LINE_CHARACTERS, separator, split_sentences
+from kbidir.streams import windows
+from kbidir.symbols import PAD
+from kbidir.text import TextPipeline
+
+# Lines are sorted by length within windows of this many, so memory does not grow with the input.
+WINDOW = 4096
+# A batch of long sentences has fewer rows, so that it needs no more memory than any other.
+TOKENS_PER_ROW = 32
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    text: str
+    score: float
+    """What search ranked by: eq. 3.7 or 3.8. For several sentences, the mean of theirs."""
+    log_probs: dict[str, float]
+    """The log-probability under each decoder that judged it."""
+    capped: bool
+    """Whether the length cap, and not the model, ended it."""
+
+
+class Translator:
+    def __init__(
+        self, model: TranslationModel, source: TextPipeline, target: TextPipeline, config: Config
+    ) -> None:
+        default = "both" if model.settings.backward else "forward"
+        self.config = with_search(config, {"direction": config.search.direction or default})
+        self.model, self.source, self.target = model, source, target
+        _, judges = ROLES[str(self.config.search.direction)]
+        self._steppers = {name: DecoderStepper(model.decoders[name]) for name in judges}
+        self.search = tf.function(self._search, [tf.TensorSpec([None, None], tf.int32)], False)
+        self.split = tf.function(self._split, [tf.TensorSpec([None], tf.string)], False)
+
+    @classmethod
+    def load(cls, run: str | Path, **search: Any) -> Self:
+        """Opens a run folder. Keyword arguments replace its `[search]` settings."""
+        opened = Run.open(run)
+        config = with_search(opened.config(), search)
+        model = load_model(opened, runtime.dtype_policy(config.search.precision))
+        return cls(model, *opened.pipelines(), config)
+
+    def refresh(self) -> None:
+        """Call after the model's weights have changed."""
+        for stepper in self._steppers.values():
+            stepper.refresh()
+
+    def translate(self, lines: Iterable[str]) -> list[str]:
+        """A translation for every line. A blank line gives a blank one."""
+        return [best.text for best, *_ in self.hypotheses(lines)]
+
+    def hypotheses(self, lines: Iterable[str]) -> list[list[Hypothesis]]:
+        """The `nbest` best translations of every line, best first."""
+        if isinstance(lines, str):
+            raise TypeError("give a list of lines, not one string")
+        lines = list(lines)
+        for number, line in enumerate(lines, 1):
+            if problem := refusal(line):
+                raise KbidirError(f"line {number} {problem}")
+        return [best for window in windows(iter(lines), WINDOW) for best in self._window(window)]
+
+    def _split(self, lines: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        return split_sentences(lines, self.config.data.source)
+
+    def _search(self, source: tf.Tensor) -> Ranked:
+        encoded = self.model.encoder.call(source)
+        memories = {name: stepper.remember(encoded) for name, stepper in self._steppers.items()}
+        forbidden = self.target.forbidden_ids
+        return search(self._steppers, memories, encoded.is_token, self.config.search, forbidden)
+
+    def _window(self, lines: list[str]) -> list[list[Hypothesis]]:
+        sentences, owners = self.split(tf.constant(lines, tf.string))
+        rows = self.source.encode([sentence.decode() for sentence in sentences.numpy()])
+        by_line: list[list[list[Hypothesis]]] = [[] for _ in lines]
+        owners = [owner for owner, row in zip(owners.numpy(), rows, strict=True) if row]
+        for owner, best in zip(owners, self._sentences([row for row in rows if row]), strict=True):
+            by_line[owner].append(best)
+        return [self._joined(parts) for parts in by_line]
+
+    def _sentences(self, rows: list[list[int]]) -> list[list[Hypothesis]]:
+        size = self.config.search.batch_size
+        batches = by_length([len(row) for row in rows], size, size * TOKENS_PER_ROW)
+        function = self.search.get_concrete_function() if len(batches) > 1 else self.search
+
+        def translate(batch: np.ndarray) -> list[list[Hypothesis]]:
+            return self._decoded(function(tf.constant(padded([rows[index] for index in batch]))))
+
+        # A step alternates large products with small operations that use one core. A second batch
+        # keeps the other cores busy meanwhile.
+        with ThreadPoolExecutor(2) as pool:
+            results = list((pool.map if len(batches) > 1 else map)(translate, batches))
+        found = dict(zip(itertools.chain(*batches), itertools.chain(*results), strict=True))
+        return [found[index] for index in range(len(rows))]
+
+    def _decoded(self, ranked: Ranked) -> list[list[Hypothesis]]:
+        ids, scores, log_probs, capped = tf.nest.map_structure(lambda part: part.numpy(), ranked)
+        spots = list(zip(*np.nonzero(scores > IMPOSSIBLE), strict=True))
+        texts = self.target.decode([ids[spot][ids[spot] != PAD].tolist() for spot in spots])
+        decoded: list[list[Hypothesis]] = [[] for _ in ids]
+        for spot, text in zip(spots, texts, strict=True):
+            judged = {name: float(values[spot]) for name, values in log_probs.items()}
+            decoded[spot[0]].append(
+                Hypothesis(text, float(scores[spot]), judged, bool(capped[spot]))
+            )
+        return decoded
+
+    def _joined(self, sentences: list[list[Hypothesis]]) -> list[Hypothesis]:
+        """A line's n-th best is made of each of its sentences' n-th best."""
+        if not sentences:
+            return [Hypothesis("", 0.0, dict.fromkeys(self._steppers, 0.0), False)]
+        return [
+            Hypothesis(
+                separator(self.config.data.target).join(part.text for part in parts),
+                statistics.fmean(part.score for part in parts),
+                {name: sum(part.log_probs[name] for part in parts) for name in self._steppers},
+                any(part.capped for part in parts),
+            )
+            for parts in zip(*sentences, strict=False)
+        ]
+
+
+def refusal(line: str) -> str | None:
+    """Why a line cannot be translated, if it cannot."""
+    if len(line) > MAX_LINE_CHARACTERS:
+        return f"has {len(line):,} characters, and the limit is {MAX_LINE_CHARACTERS:,}; split it"
+    return None
