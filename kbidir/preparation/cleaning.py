@@ -44,7 +44,7 @@ class Cleaner:
 
     def drop(self, pair: Pair, reason: str) -> None:
         self.dropped[reason] += 1
-        place = {"origin": str(pair.origin), "line": pair.line}
+        place = {"origin": pair.origin, "line": pair.line}
         record = place | {"reason": reason, "source": pair.source, "target": pair.target}
         self._log.write(json.dumps(record, ensure_ascii=False) + "\n")
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from kbidir.config import Config
 from kbidir.corpus import Pair, read_pairs
@@ -12,6 +13,7 @@ from kbidir.preparation.cleaning import EMPTY_IN_VALIDATION, FEWEST_PAIRS, Clean
 from kbidir.preparation.encoded import EncodedCorpus
 from kbidir.preparation.pieces import prepare_pieces
 from kbidir.preparation.split import Split
+from kbidir.preparation.thesis import prepare_thesis
 from kbidir.text import TextPipeline
 
 
@@ -21,13 +23,21 @@ def prepare(config: Config, folder: Path) -> None:
     for _ in read_pairs(config.data.test, config.data):
         pass
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / prepared.DROPPED_PAIRS).open("w", encoding="utf-8", newline="\n") as log:
+    with (
+        (folder / prepared.DROPPED_PAIRS).open("w", encoding="utf-8", newline="\n") as log,
+        TemporaryDirectory(dir=folder) as scratch,
+    ):
         cleaner = Cleaner(config.data, log)
         split = Split(config.data, cleaner)
         if len(split.sample) < FEWEST_PAIRS:
             # Too little to learn a vocabulary from. Read on, so that the error can say why.
             cleaner.require_enough(sum(map(len, split.training_chunks(FEWEST_PAIRS))))
-        source, target, chunks = prepare_pieces(config, split, cleaner)
+        source: TextPipeline
+        target: TextPipeline
+        if config.text.pipeline == "thesis":
+            source, target, chunks = prepare_thesis(config, split, cleaner, Path(scratch))
+        else:
+            source, target, chunks = prepare_pieces(config, split, cleaner)
         kept = EncodedCorpus.write(folder / prepared.TRAIN, chunks)
         cleaner.require_enough(kept)
         _write_validation(folder, split.valid, source, target, cleaner)

@@ -3,5 +3,6 @@
 from kbidir.text.loading import load_pipeline
 from kbidir.text.pieces import SentencePiecePipeline
 from kbidir.text.pipeline import TextPipeline
+from kbidir.text.thesis import ThesisPipeline
 
-__all__ = ["SentencePiecePipeline", "TextPipeline", "load_pipeline"]
+__all__ = ["SentencePiecePipeline", "TextPipeline", "ThesisPipeline", "load_pipeline"]

@@ -4,7 +4,8 @@ import re
 
 # Unicode's control characters, and its line and paragraph separators.
 CONTROLS = "".join(map(chr, [*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029]))
-SPACES = "\u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+# U+2581 is how SentencePiece writes a space.
+SPACES = "\u2581\u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 # The byte-order mark and the zero-width space are debris. The zero-width joiners are spelling.
 INVISIBLES = "\ufeff\u200b"
 

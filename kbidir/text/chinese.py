@@ -8,18 +8,20 @@ from typing import Any
 
 from kbidir.languages import base_language
 
-_HAN = "[\u3400-\u9fff]"
-_JOINED = re.compile(f"{_HAN}(?={_HAN})")
-_SPACED = re.compile(f"{_HAN}(?= {_HAN})")
+_CHARACTER = "[\u3040-\u30ff\u3400-\u9fff]"  # Kana and Chinese characters.
+_JOINED = re.compile(f"{_CHARACTER}(?={_CHARACTER})")
+_SPACED = re.compile(f"{_CHARACTER}(?= {_CHARACTER})")
 
 
-def needs_segmenting(language: str, lines: Sequence[str]) -> bool:
-    """Whether `lines` are Chinese whose words are not yet separated by spaces."""
-    if base_language(language) != "zh":
-        return False
+def is_chinese(language: str) -> bool:
+    return base_language(language) == "zh"
+
+
+def is_segmented(lines: Sequence[str]) -> bool:
+    """Whether Chinese or Japanese lines already have spaces between their words."""
     text = "\n".join(lines[:2000])
     # Segmented text has a space in about half the gaps between characters; raw text, in hardly any.
-    return len(_JOINED.findall(text)) > 4 * len(_SPACED.findall(text))
+    return 4 * len(_SPACED.findall(text)) >= len(_JOINED.findall(text))
 
 
 def cut_words(text: str) -> list[str]:

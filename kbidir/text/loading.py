@@ -5,8 +5,9 @@ from pathlib import Path
 from kbidir.errors import KbidirError
 from kbidir.text.pieces import SentencePiecePipeline
 from kbidir.text.pipeline import TextPipeline
+from kbidir.text.thesis import ThesisPipeline
 
-_KINDS = (SentencePiecePipeline,)
+_KINDS = (SentencePiecePipeline, ThesisPipeline)
 _REMEDY = "restore the run folder from a copy, or fit again into a new one"
 
 

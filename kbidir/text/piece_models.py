@@ -13,7 +13,7 @@ from sentencepiece import sentencepiece_model_pb2
 from kbidir.errors import KbidirError
 from kbidir.symbols import END, FIRST_TEXT_ID, PAD, START, UNKNOWN
 from kbidir.text.characters import CONTROLS, INVISIBLES, SPACES, single_spaced
-from kbidir.text.chinese import cut_words, needs_segmenting
+from kbidir.text.chinese import cut_words, is_chinese, is_segmented
 from kbidir.text.pieces import SentencePiecePipeline
 from kbidir.text.pipeline import RESERVED_TOKENS
 
@@ -23,7 +23,7 @@ Piece = ModelProto.SentencePiece
 SMALLEST_SIZE = FIRST_TEXT_ID + 256 + 8  # The reserved ids, the bytes and a few pieces.
 _WORD_BOUNDARY = "\U0010fffd"  # A private-use character.
 _LONGEST_LINE = 1000  # In characters; the trainer would skip a line of over 4,192 bytes.
-_ERRORS_ONLY = 2
+ERRORS_ONLY = 2
 _MARKERS = {"pad": PAD, "unk": UNKNOWN, "bos": START, "eos": END}
 
 
@@ -56,14 +56,14 @@ def learn_pieces(texts: Mapping[str, Sequence[str]], size: int) -> SentencePiece
         byte_fallback=True,
         normalizer=_normalizer(_input_rules(), tidy_spaces=True),
         pretokenization_delimiter=_WORD_BOUNDARY,
-        minloglevel=_ERRORS_ONLY,
+        minloglevel=ERRORS_ONLY,
     )
     return _with_reserved_ids(written.getvalue())
 
 
 def adopt_pieces(path: Path) -> SentencePiecePipeline:
     """The user's own model. It cuts text as before, but its ids change."""
-    sentencepiece.set_min_log_level(_ERRORS_ONLY)
+    sentencepiece.set_min_log_level(ERRORS_ONLY)
     try:
         model = path.read_bytes()
         sentencepiece.SentencePieceProcessor().LoadFromSerializedProto(model)
@@ -80,7 +80,7 @@ def adopt_pieces(path: Path) -> SentencePiecePipeline:
 
 def _training_lines(texts: Mapping[str, Sequence[str]]) -> Iterator[str]:
     for language, lines in texts.items():
-        segment = needs_segmenting(language, lines)
+        segment = is_chinese(language) and not is_segmented(lines)
         for line in lines:
             text = single_spaced(line)[:_LONGEST_LINE]
             if segment:
@@ -119,7 +119,7 @@ def _with_reserved_ids(serialized: bytes) -> SentencePiecePipeline:
 def _normalizer(
     rules: Mapping[str, str], tidy_spaces: bool
 ) -> sentencepiece.SentencePieceNormalizer:
-    sentencepiece.set_min_log_level(_ERRORS_ONLY)
+    sentencepiece.set_min_log_level(ERRORS_ONLY)
     return sentencepiece.SentencePieceNormalizer(
         norm_map=list(rules.items()),
         add_dummy_prefix=tidy_spaces,
@@ -135,7 +135,7 @@ def _output_rules() -> dict[str, str]:
 @cache
 def _input_rules() -> dict[str, str]:
     """Spaces and composed accents. The usual NFKC would also make full-width punctuation ASCII."""
-    rules = _output_rules() | dict.fromkeys(SPACES + "▁", " ") | dict.fromkeys(INVISIBLES, "")
+    rules = _output_rules() | dict.fromkeys(SPACES, " ") | dict.fromkeys(INVISIBLES, "")
     # Unicode 3.2 is frozen, so every Python version learns the same model.
     database = unicodedata.ucd_3_2_0
     for character in map(chr, range(0xC0, 0x3100)):

@@ -1,0 +1,26 @@
+"""Chooses the tokens that get an id."""
+
+from collections import Counter
+
+from kbidir.config import TextConfig
+from kbidir.errors import KbidirError
+from kbidir.symbols import FIRST_TEXT_ID
+
+
+def choose_tokens(counts: Counter[str], text: TextConfig) -> list[str]:
+    """The tokens that pass the frequency and size cuts, the most frequent first."""
+    frequent = [token for token, count in counts.items() if count >= text.min_frequency]
+    if not frequent:
+        raise KbidirError(
+            f"no token occurs {text.min_frequency:,} times in the training text; "
+            "lower text.min_frequency"
+        )
+    frequent.sort(key=lambda token: (-counts[token], token))
+    if text.vocabulary_size is None:
+        return frequent
+    if text.vocabulary_size <= FIRST_TEXT_ID:
+        raise KbidirError(
+            f"text.vocabulary_size is {text.vocabulary_size}, which leaves no room beside the "
+            f"{FIRST_TEXT_ID} reserved ids; raise it"
+        )
+    return frequent[: text.vocabulary_size - FIRST_TEXT_ID]
