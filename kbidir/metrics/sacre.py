@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF, TER
 
+from kbidir.metrics.edits import ter_edits
 from kbidir.metrics.metric import Array, Lines
 from kbidir.metrics.tokenization import Tokenizer
 
@@ -37,10 +38,17 @@ class Chrf(_SacreMetric):
         super().__init__(CHRF(lowercase=tokenizer.lowercase), references)
 
 
+class _FasterTER(TER):
+    def _compute_segment_statistics(self, hypothesis: str, ref_kwargs: dict) -> list[float]:
+        references = ref_kwargs["ref_words"]
+        edits = min(ter_edits(hypothesis.split(), words) for words in references)
+        return [edits, sum(map(len, references)) / len(references)]
+
+
 class Ter(_SacreMetric):
     def __init__(self, references: Sequence[Lines], tokenizer: Tokenizer) -> None:
         # TER cuts at spaces, so an unspaced sentence would be a single word without these options.
         unspaced = tokenizer.name in ("zh", "char", "ja-mecab")
         cased = not tokenizer.lowercase
-        metric = TER(normalized=unspaced, asian_support=unspaced, case_sensitive=cased)
+        metric = _FasterTER(normalized=unspaced, asian_support=unspaced, case_sensitive=cased)
         super().__init__(metric, references)
