@@ -78,6 +78,7 @@ def evaluate(
         raise click.UsageError("--metric ter with --no-ter leaves nothing to compute.")
     paths = [*references, *hypotheses, *([source] if source else [])]
     texts = {path: list(read_lines(path)) for path in dict.fromkeys(paths)}
+    _drop_surplus_blank_lines(list(texts.values()))
     evaluation.check_parallel([(str(path), lines) for path, lines in texts.items()])
     if tokenize is None:
         _report_script(references[0], texts[references[0]], language)
@@ -97,6 +98,14 @@ def evaluate(
         click.echo(json.dumps(list(map(formats.as_record, names, results)), indent=2))
     else:
         click.echo(formats.as_tables(names, results, measured=str(source or references[0])))
+
+
+def _drop_surplus_blank_lines(texts: list[list[str]]) -> None:
+    """Editors leave blank lines at the end. Those that every file has a line for are sentences."""
+    shortest = min(map(len, texts))
+    if shortest and not any(line.strip() for lines in texts for line in lines[shortest:]):
+        for lines in texts:
+            del lines[shortest:]
 
 
 def _report_script(path: Path, lines: list[str], language: str | None) -> None:

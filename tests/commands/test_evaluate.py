@@ -70,6 +70,13 @@ def test_sgm_and_compressed_references_score_as_plain_ones_do():
     assert records("hyp.en --ref ref.sgm") == records("hyp.en --ref ref.gz") == plain
 
 
+def test_blank_lines_after_the_last_sentence_are_ignored_but_a_blank_translation_counts():
+    Path("padded.en").write_text(TEXTS["ref.en"] + "\n \n")
+    assert records("hyp.en --ref padded.en") == records("hyp.en --ref ref.en")
+    Path("gave-up.en").write_text(TEXTS["short.en"] + "\n")
+    assert records("gave-up.en --ref padded.en")[0]["ribes"] == 0.5
+
+
 def test_chinese_is_scored_by_character_without_being_named():
     result = run("hyp.zh --ref ref.zh --json")
     assert json.loads(result.stdout) == records("hyp.zh --ref ref.zh --language zh")
