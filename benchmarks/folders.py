@@ -6,17 +6,21 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock
+
 from benchmarks.workloads import Bench
 
 
 def cached(folder: Path, build: Callable[[Path], object]) -> Path:
-    """Call `build(folder)` unless an earlier call reached its end."""
+    """Call `build(folder)` unless an earlier call reached its end. Waits for one in progress."""
     marker = folder / ".complete"
-    if not marker.exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        build(folder)
-        marker.touch()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if not marker.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            build(folder)
+            marker.touch()
     return folder
 
 

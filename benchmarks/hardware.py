@@ -1,9 +1,10 @@
 """The machine that the figures belong to."""
 
-import os
 import platform
 import re
 from pathlib import Path
+
+from kbidir.runtime import cores
 
 CPU_INFO = Path("/proc/cpuinfo")
 
@@ -14,13 +15,8 @@ def _cpu_field(name: str) -> str:
     return match[1] if match else ""
 
 
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def has_bfloat16() -> bool:
+    # kbidir's own check imports TensorFlow, whose memory every child's peak would inherit.
     return bool({"avx512_bf16", "amx_bf16"} & set(_cpu_field("flags").split()))
 
 

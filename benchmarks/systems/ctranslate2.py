@@ -4,11 +4,11 @@ from pathlib import Path
 
 from benchmarks.data import corpus_folder, forced_length
 from benchmarks.folders import cached
-from benchmarks.hardware import cores
 from benchmarks.peer_environment import peer_python
 from benchmarks.process import run, worker
 from benchmarks.translation import time_worker
 from benchmarks.workloads import Bench, Figures, Task, Translation
+from kbidir.runtime import cores
 
 BATCH = 32
 

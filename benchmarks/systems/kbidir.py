@@ -84,10 +84,9 @@ def _validation_share(bench: Bench, work: Translation) -> Figures:
     steps, validations = read_events(metrics, "train"), read_events(metrics, "valid")
     if not (steps and validations):
         raise BenchmarkError(f"{metrics} has no validation; give --small-run a finished run")
-    last = steps[-1]
-    after_last = sum(x["duration"] for x in validations if x["step"] >= last["step"])
-    share = sum(x["duration"] for x in validations) / (last["seconds"] + after_last)
-    return {"percent": 100 * share, "steps": last["step"]}
+    seconds = max(event["seconds"] for event in steps + validations)
+    share = sum(event["duration"] for event in validations) / seconds
+    return {"percent": 100 * share, "steps": steps[-1]["step"]}
 
 
 def _translate(bench: Bench, work: Translation, precision: str) -> Figures:

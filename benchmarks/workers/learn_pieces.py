@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kbidir.config import Config
 from kbidir.preparation import prepare
-from kbidir.text import load_pipeline
+from kbidir.text import SentencePiecePipeline, load_pipeline
 
 if __name__ == "__main__":
     config_path, folder = map(Path, sys.argv[1:])
@@ -15,4 +15,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         prepared = Path(temporary) / "prepared"
         prepare(config, prepared)
-        (folder / "pieces.model").write_bytes(load_pipeline(prepared / "source").model)
+        pipeline = load_pipeline(prepared / "source")
+    assert isinstance(pipeline, SentencePiecePipeline)
+    (folder / "pieces.model").write_bytes(pipeline.model)
