@@ -1,0 +1,34 @@
+"""`kbidir study`: train and compare variants of a config."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("file", metavar="STUDY", type=click.Path(path_type=Path))
+@click.option(
+    "--set",
+    "overrides",
+    metavar="KEY=VALUE",
+    multiple=True,
+    help="Changes the base config, such as model.size=small.",
+)
+@click.option(
+    "--seed", "seeds", type=int, multiple=True, help="Replaces the study's seeds. Repeatable."
+)
+@click.option(
+    "--out", metavar="DIR", type=click.Path(path_type=Path), help="[default: runs/<study name>]"
+)
+def study(file: Path, overrides: tuple[str, ...], seeds: tuple[int, ...], out: Path | None) -> None:
+    """Train each variant in STUDY with each seed, write an HTML report and print its table.
+
+    The same command resumes an interrupted study.
+    """
+    from kbidir.study.report import report_study
+    from kbidir.study.study_file import load_study
+    from kbidir.study.training import train_missing
+
+    planned = load_study(file, overrides, out, seeds)
+    train_missing(planned)
+    click.echo(report_study(planned), nl=False)

@@ -1,0 +1,61 @@
+"""The sentences that a study is scored on, with the metrics bound to them."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from kbidir.config import DataConfig
+from kbidir.corpus import read_pairs
+from kbidir.errors import KbidirError
+from kbidir.metrics import METRICS
+from kbidir.metrics.metric import Array, Lines, corpus_value
+from kbidir.metrics.tokenization import Tokenizer, default_tokenizer
+from kbidir.preparation import Prepared
+from kbidir.run import Run
+
+REPORTED = {"bleu": "BLEU", "nist": "NIST"}
+
+
+class ScoredCorpus:
+    def __init__(self, name: str, pairs: Sequence[tuple[str, str]], language: str) -> None:
+        if not pairs:
+            raise KbidirError(f"{name} has no sentences; take it out of data.test")
+        self.name = name
+        self.sources, self.references = (list(side) for side in zip(*pairs, strict=True))
+        tokenizer = Tokenizer(default_tokenizer(language))
+        self.metrics = {m: METRICS[m]([self.references], tokenizer) for m in (*REPORTED, "chrf")}
+
+    def statistics(self, metric: str, seeds: Iterable[Lines]) -> Array:
+        """[seeds, N, C], from each seed's translations."""
+        return np.array([self.metrics[metric].statistics(lines) for lines in seeds])
+
+    def values(self, metric: str, statistics: Array) -> list[float]:
+        """Each seed's score."""
+        return [corpus_value(self.metrics[metric], table) for table in statistics]
+
+
+def read_tests(data: DataConfig) -> list[ScoredCorpus]:
+    entries = list(dict.fromkeys(data.test))
+    short = [e.partition(":")[2] if e.startswith("sacrebleu:") else Path(e).name for e in entries]
+    return [
+        ScoredCorpus(
+            name if short.count(name) == 1 else entry,
+            [(pair.source, pair.target) for pair in read_pairs([entry], data)],
+            data.target,
+        )
+        for entry, name in zip(entries, short, strict=True)
+    ]
+
+
+def read_validation(folders: Iterable[Path], language: str) -> ScoredCorpus:
+    """The validation pairs that these runs have in common."""
+    first, *others = folders
+    pairs = Prepared.load(Run(first).prepared).valid_text
+    for other in others:
+        if Prepared.load(Run(other).prepared).valid_text != pairs:
+            raise KbidirError(
+                f"{first} and {other} were validated on different pairs and there is no test set; "
+                "set data.test in the base config"
+            )
+    return ScoredCorpus("validation", pairs, language)

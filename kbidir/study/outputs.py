@@ -1,0 +1,94 @@
+"""What the runs' models say, kept on disk. TensorFlow is imported only for what is not there."""
+
+import functools
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kbidir import runtime
+from kbidir.config import Config, Precision
+from kbidir.files import replacing
+from kbidir.messages import say
+from kbidir.preparation import Prepared
+from kbidir.run import Run
+
+if TYPE_CHECKING:
+    from kbidir.model import TranslationModel
+
+
+class Outputs:
+    """An entry is named by a hash of the weights and the question, so none can be stale."""
+
+    def __init__(self, cache: Path) -> None:
+        self._cache = cache
+        self._digest = functools.cache(_model_digest)
+        self._model = functools.lru_cache(1)(_load_model)
+
+    def translations(self, folder: Path, config: Config, sources: Sequence[str]) -> list[str]:
+        def translate() -> list[str]:
+            say(f"Translating {len(sources):,} lines with {folder}, beam {config.search.beam}")
+            model = self._model(folder, config.search.precision)
+            from kbidir.translator import Translator
+
+            return Translator(model, *Run(folder).pipelines(), config).translate(sources)
+
+        return self._cached(
+            folder, ["translations", config.search.model_dump(), sources], translate
+        )
+
+    def likelihood(self, folder: Path) -> dict[str, float]:
+        """The forward decoder's accuracy and perplexity on the validation pairs."""
+
+        def score() -> dict[str, float]:
+            model, valid = self._model(folder, "float32"), Prepared.load(Run(folder).prepared).valid
+            from kbidir.scorer import Scorer
+
+            found = Scorer(model, "forward").score(valid.source, valid.target)
+            return {"accuracy": found.accuracy, "perplexity": found.perplexity}
+
+        return self._cached(folder, ["likelihood"], score)
+
+    def attention(self, folder: Path, pairs: Sequence[tuple[str, str]]) -> list[dict[str, Any]]:
+        """For each pair: its `source` and `target` words, and each decoder's map in `maps`."""
+
+        def attend() -> list[dict[str, Any]]:
+            model, run = self._model(folder, "float32"), Run(folder)
+            from kbidir.alignment import Aligner, split_pairs
+
+            words = split_pairs(pairs, run.config().data)
+            found = Aligner(model, *run.pipelines()).word_attention(pairs, words)
+            rounded = [{k: np.round(v, 3).tolist() for k, v in maps.items()} for maps in found]
+            return [
+                {"source": source, "target": target, "maps": maps}
+                for (source, target), maps in zip(words, rounded, strict=True)
+            ]
+
+        return self._cached(folder, ["attention", pairs], attend)
+
+    def _cached(self, folder: Path, question: list[Any], answer: Callable[[], Any]) -> Any:
+        key = hashlib.sha256(json.dumps([self._digest(folder), *question]).encode()).hexdigest()
+        entry = self._cache / f"{key[:32]}.json"
+        try:
+            return json.loads(entry.read_bytes())
+        except (FileNotFoundError, ValueError):
+            self._cache.mkdir(parents=True, exist_ok=True)
+        found = answer()
+        with replacing(entry) as path:
+            path.write_text(json.dumps(found), encoding="ascii")
+        return found
+
+
+def _model_digest(folder: Path) -> str:
+    with Run.open(folder).model.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _load_model(folder: Path, precision: Precision) -> "TranslationModel":
+    runtime.start()
+    from kbidir.model.loading import load_model
+
+    return load_model(Run(folder), runtime.dtype_policy(precision))

@@ -1,0 +1,70 @@
+"""Trained runs to one self-contained page and one Markdown table."""
+
+from pathlib import Path
+
+import jinja2
+
+from kbidir.errors import KbidirError
+from kbidir.files import replacing
+from kbidir.messages import say
+from kbidir.run import Run
+from kbidir.study import figures, tables
+from kbidir.study.charts import color
+from kbidir.study.corpora import ScoredCorpus, read_tests, read_validation
+from kbidir.study.examples import find_examples
+from kbidir.study.outputs import Outputs
+from kbidir.study.plan import Study, Trial
+from kbidir.study.results import measure
+from kbidir.study.sweeps import run_sweep
+
+
+def report_study(study: Study) -> str:
+    """Writes the report of a study whose runs are trained, and returns its Markdown."""
+    return _report(study, read_tests(study.config.data))
+
+
+def report_run(folder: Path, out: Path | None = None) -> str:
+    """The same for one run, finished or not."""
+    config, name = Run.open(folder).config(), folder.resolve().name
+    try:
+        tests = read_tests(config.data)
+    except KbidirError as error:
+        # A run folder can be moved away from its corpora, but it holds its validation pairs.
+        say(f"Warning: {error}\nScoring the validation pairs instead.")
+        tests = []
+    variants = {name: [Trial(config, folder)]}
+    return _report(Study("report", name, out or folder / "report", variants), tests)
+
+
+def _report(study: Study, tests: list[ScoredCorpus]) -> str:
+    corpora = tests or [read_validation(study.runs, study.config.data.target)]
+    outputs = Outputs(study.folder / ".cache")
+    results = measure(study, corpora, outputs)
+    summary, notes = tables.summary(results), tables.notes(study, corpora)
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = templates.get_template("page.html").render(
+        study=study,
+        data=study.config.data,
+        corpora=corpora,
+        colors={name: color(index) for index, name in enumerate(results)},
+        summary=summary,
+        notes=notes,
+        curves=figures.learning_curves(results),
+        sweeps=[(s, figures.sweep_figures(s, run_sweep(study, s, outputs))) for s in study.sweeps],
+        length_charts=figures.length_charts(results),
+        lengths=tables.by_length(results),
+        examples=find_examples(study, corpora, results, outputs),
+        settings=tables.settings(study),
+    )
+    markdown = tables.markdown(study.title, summary, notes)
+    for suffix, text in (("md", markdown), ("html", page)):
+        with replacing(study.folder / f"{study.name}.{suffix}") as path:
+            path.write_bytes(text.encode(errors="replace"))
+    say(f"The report is {study.folder / study.name}.html")
+    return markdown

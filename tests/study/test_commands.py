@@ -1,0 +1,65 @@
+"""`kbidir study` and `kbidir report` with real models."""
+
+import shutil
+import time
+
+import pytest
+from click.testing import CliRunner
+
+from kbidir.commands.report import report
+from kbidir.commands.study import study
+from kbidir.errors import KbidirError
+from kbidir.run import Run
+from kbidir.study import outputs
+
+
+def invoke(command, *arguments):
+    return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_a_killed_study_stops_its_run_resumes_it_and_then_repeats_no_work(
+    study_file, tmp_path, spawn, monkeypatch
+):
+    arguments = [study_file("[variants.a]"), "--out", tmp_path / "out"]
+    endless = ["--set", "training.max_steps=1000000"]
+    process = spawn("-c", "from kbidir.commands.study import study; study()", *arguments, *endless)
+    run, deadline = Run(tmp_path / "out" / "a" / "seed-1"), time.monotonic() + 300
+    while not run.metrics() and process.poll() is None and time.monotonic() < deadline:
+        time.sleep(0.05)
+    process.kill()
+    _, said = process.communicate(timeout=120)  # the pipe closes when the worker has gone too
+    assert b"stopped and saved" in said
+
+    step = run.state()["step"]
+    arguments += ["--set", f"training.max_steps={step + 2}"]
+    table = invoke(study, *arguments).stdout
+    assert run.state()["step"] == step + 2 and "validation BLEU" in table
+
+    page, saved = (tmp_path / "out" / "trial.html").read_bytes(), run.state()
+    monkeypatch.setattr(outputs, "_load_model", lambda *_: pytest.fail("a model was loaded"))
+    assert invoke(study, *arguments).stdout == table
+    assert (tmp_path / "out" / "trial.html").read_bytes() == page and run.state() == saved
+
+
+def test_a_run_that_fails_ends_the_study_with_its_reason(study_file, tmp_path, capfd):
+    with pytest.raises(KbidirError, match="seed-1 stopped"):
+        invoke(study, study_file('[variants.a]\ndata.train = "absent"'), "--out", tmp_path / "out")
+    assert "absent" in capfd.readouterr().err
+
+
+def test_a_runs_report_repeats_its_test_score_and_maps_both_decoders(trained, tmp_path):
+    table = invoke(report, trained, "--out", tmp_path).stdout
+    assert f"| {Run(trained).metrics()[-1]['bleu']:.2f} |" in table
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "forward decoder</" in page and "backward decoder</" in page
+
+
+def test_other_weights_are_never_answered_from_the_cache(trained, tmp_path):
+    folder = shutil.copytree(trained, tmp_path / "run")
+
+    def ask(answer):
+        return outputs.Outputs(tmp_path / "cache")._cached(folder, ["question"], lambda: answer)
+
+    assert (ask("first"), ask("second")) == ("first", "first")
+    Run(folder).model.write_bytes(b"trained on")
+    assert ask("third") == "third"

@@ -1,0 +1,63 @@
+from pathlib import Path
+
+import pytest
+
+from kbidir.errors import KbidirError
+from kbidir.study.study_file import load_study
+
+
+def test_each_variant_trains_with_each_seed_and_the_baseline_comes_first(study_file):
+    text = 'seeds = [4, 7]\nbaseline = "b"\n[variants.a]\nmodel.dropout = 0.1\n[variants.b]'
+    study = load_study(study_file(text))
+    expected = ["b/seed-4", "a/seed-4", "b/seed-7", "a/seed-7"]
+    assert list(study.runs) == [Path("runs/trial", folder) for folder in expected]
+    assert [config.training.seed for config in study.runs.values()] == [4, 4, 7, 7]
+    assert load_study(study_file(text), seeds=(9,)).seeds == [9]
+
+
+def test_overrides_change_the_base_and_a_variant_keeps_its_own(study_file):
+    path = study_file("[variants.a]\n[variants.b]\nmodel.dropout = 0.1")
+    study = load_study(path, ["model.dropout=0.2", "model.hidden_size=8"])
+    models = [config.model for config in study.runs.values()]
+    assert [(model.dropout, model.hidden_size) for model in models] == [(0.2, 8), (0.1, 8)]
+
+
+def test_paths_are_relative_to_the_study_or_for_overrides_to_the_working_folder(study_file):
+    path = study_file('[variants.a]\ndata.train = ["one", "two"]')
+    data = load_study(path, ["data.test=held"]).config.data
+    assert data.train == (str(path.parent / "one"), str(path.parent / "two"))
+    assert data.test == (str(Path("held").resolve()),)
+
+
+def test_variants_that_differ_only_in_search_share_a_run(study_file):
+    study = load_study(study_file("[variants.a]\n[variants.b]\nsearch.beam = 7"))
+    assert len(study.runs) == 1 and study.variants["b"][0].config.search.beam == 7
+
+
+@pytest.mark.parametrize("name", ["..", "../up", "/root", "a:b", "基线", ".cache"])
+def test_any_name_gets_a_visible_folder_inside_the_studys(study_file, tmp_path, name):
+    [folder] = load_study(study_file(f'[variants."{name}"]'), out=tmp_path).runs
+    assert folder.resolve().parent.parent == tmp_path and not folder.parent.name.startswith(".")
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("", "no variants"),
+        ("seed = [1]", "did you mean seeds"),
+        ("seeds = 3", "must be a list"),
+        ("seeds = [1, 1]\n[variants.a]", "different whole numbers"),
+        ('baseline = "b"\n[variants.a]', "use one of a"),
+        ("[variants.a]\nmodel.dropuot = 0.1", "variants.a: .*did you mean model.dropout"),
+        ("[variants.a]\ndropout = 0.1", "SECTION.KEY"),
+        ("[variants.w-0.5]\nregularizer.weight = 0.5", "needs quotes"),
+        ("[variants.a]\ntraining.seed = 2", "--seed"),
+        ('[variants.a]\n[variants.b]\ndata.test = "x"', "variants.b: data.test differs"),
+        ("[variants.a]\n[sweeps.s]\nsearch.beam = 2", "sweeps.s: give one or two"),
+        ("[variants.a]\n[sweeps.s]\nsearch.beam = [2, 0]", "sweeps.s: .*search.beam is 0"),
+        ('[variants.a]\n[sweeps.s]\nvariant = "c"', "no variant"),
+    ],
+)
+def test_a_mistake_is_found_before_training_and_names_its_place(study_file, text, message):
+    with pytest.raises(KbidirError, match=f"trial.toml: .*{message}"):
+        load_study(study_file(text))
