@@ -6,6 +6,8 @@ The names below load on first use, so that importing kbidir does not import Tens
 import importlib
 from typing import Any
 
+__version__ = "0.1.0.dev0"
+
 _PLAIN = {
     "Config": "kbidir.config",
     "ModelConfig": "kbidir.config",

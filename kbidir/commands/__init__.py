@@ -7,11 +7,15 @@ from typing import Any
 
 import click
 
+from kbidir import __version__
+from kbidir.commands.align import align
 from kbidir.commands.evaluate import evaluate
 from kbidir.commands.export import export
 from kbidir.commands.fit import fit
 from kbidir.commands.init import init
+from kbidir.commands.report import report
 from kbidir.commands.score import score
+from kbidir.commands.study import study
 from kbidir.commands.translate import translate
 from kbidir.errors import KbidirError
 
@@ -35,9 +39,9 @@ class _Commands(click.Group):
 @click.group(
     "kbidir",
     cls=_Commands,
-    commands=[init, fit, translate, score, evaluate, export],
+    commands=[init, fit, translate, score, align, evaluate, study, report, export],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-@click.version_option(package_name="kbidir")
+@click.version_option(__version__, prog_name="kbidir")
 def main() -> None:
     """Train a translation model on your parallel text, translate with it, and export it."""

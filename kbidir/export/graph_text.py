@@ -12,8 +12,8 @@ from kbidir.text import SentencePiecePipeline
 class GraphPieces(tf.Module):
     """Raw text, through the very SentencePiece model that Python uses."""
 
-    def __init__(self, pipeline: SentencePiecePipeline) -> None:
-        super().__init__()
+    def __init__(self, pipeline: SentencePiecePipeline, name: str) -> None:
+        super().__init__(name)
         try:
             import tensorflow_text
         except ImportError as error:
@@ -22,7 +22,8 @@ class GraphPieces(tf.Module):
                 "copy the run folder to Linux, macOS or WSL and export there"
             ) from None
         # FastSentencepieceTokenizer would disagree with the library, and has no byte fallback.
-        self._tokenizer = tensorflow_text.SentencepieceTokenizer(pipeline.model)
+        # Two tokenizers with one name would become one when the SavedModel is loaded.
+        self._tokenizer = tensorflow_text.SentencepieceTokenizer(pipeline.model, name=name)
 
     def encode(self, texts: tf.Tensor) -> tf.RaggedTensor:
         return self._tokenizer.tokenize(texts)
@@ -34,8 +35,8 @@ class GraphPieces(tf.Module):
 class GraphTokens(tf.Module):
     """Tokens between spaces, for a pipeline whose own steps are Python."""
 
-    def __init__(self, pipeline: Any) -> None:
-        super().__init__()
+    def __init__(self, pipeline: Any, name: str) -> None:
+        super().__init__(name)
         self._tokens = tf.constant(pipeline.tokens)
         ids = tf.range(FIRST_TEXT_ID, len(pipeline.tokens))
         entries = tf.lookup.KeyValueTensorInitializer(self._tokens[FIRST_TEXT_ID:], ids)

@@ -1,5 +1,7 @@
 """`Translator`'s search between graph tokenizers: what a SavedModel holds."""
 
+from typing import Any
+
 import tensorflow as tf
 
 from kbidir.export.graph_text import GraphPieces, GraphTokens
@@ -12,11 +14,10 @@ from kbidir.translator import Translator
 def serving_module(translator: Translator) -> tuple[tf.Module, dict[str, object]]:
     """A module that tracks only the weights that the search reads, and its signatures."""
     module = tf.Module()
-    module.source, module.target = (
-        GraphPieces(side) if isinstance(side, SentencePiecePipeline) else GraphTokens(side)
-        for side in (translator.source, translator.target)
-    )
-    raw = isinstance(module.source, GraphPieces)
+    raw = isinstance(translator.source, SentencePiecePipeline)
+    in_graph: Any = GraphPieces if raw else GraphTokens
+    module.source = in_graph(translator.source, "source")
+    module.target = in_graph(translator.target, "target")
     name = "text" if raw else "tokens"
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string, name)], autograph=False)

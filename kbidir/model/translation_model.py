@@ -94,17 +94,25 @@ class TranslationModel(keras.Model):
     def metrics(self) -> list[keras.metrics.Metric]:
         return list(self.means)
 
-    def call(self, inputs: tuple[tf.Tensor, tf.Tensor], training: bool = False) -> dict[str, Any]:
-        """Each decoder's loss and the regularizer's distance, per token of the global batch.
+    def call(
+        self,
+        inputs: tuple[tf.Tensor, tf.Tensor],
+        training: bool = False,
+        global_tokens: tf.Tensor | None = None,
+    ) -> dict[str, tf.Tensor]:
+        """Each decoder's loss and the regularizer's distance, per target token.
 
-        Each is scaled so that its mean over the replicas is the global value.
+        With several replicas, give the number of tokens in all their batches. Each result's mean
+        over the replicas is then the global value.
         """
         source, target = (tf.cast(ids, tf.int32) for ids in inputs)
         dropout = None
         if training and self.settings.dropout:
             dropout = Dropout(self.settings.dropout, self.seeds.next())
-        replicas = tf.distribute.get_strategy().num_replicas_in_sync
-        tokens = _global_tokens(target) / replicas
+        tokens = tf.cast(_tokens(target), tf.float32)
+        if global_tokens is not None:
+            replicas = tf.distribute.get_strategy().num_replicas_in_sync
+            tokens = tf.cast(global_tokens, tf.float32) / replicas
 
         encoded = self.encoder.call(source, dropout)
         memories = self._memories(encoded)
@@ -132,15 +140,18 @@ class TranslationModel(keras.Model):
         return {name: memories[id(decoder.attention)] for name, decoder in self.decoders.items()}
 
     def _measure(self, data: Any, training: bool) -> dict[str, tf.Tensor]:
-        results = self(tuple(data), training=training)
+        # Summed before the call: replicas take turns at a sum, and they share the list of losses.
+        tokens = sum_over_replicas(_tokens(data[1]))
+        results = self(tuple(data), training=training, global_tokens=tokens)
         entropies = [results[f"{direction}_loss"] for direction in self.decoders]
-        return results | {"loss": tf.add_n(entropies + self.losses)}
+        return results | {"loss": tf.add_n(entropies + self.losses), "tokens": tokens}
 
-    def _record(self, results: dict[str, tf.Tensor], weight: tf.Tensor) -> dict[str, tf.Tensor]:
+    def _record(self, results: dict[str, tf.Tensor], counts: tf.Tensor) -> dict[str, tf.Tensor]:
+        weight = tf.where(counts, tf.cast(results["tokens"], tf.float32), 0.0)
         replicas = tf.distribute.get_strategy().num_replicas_in_sync
         values = sum_over_replicas(tf.stack([results[mean.name] for mean in self.means])) / replicas
         for index, mean in enumerate(self.means):
-            mean.update_state(tf.where(weight > 0, values[index], 0.0), weight)
+            mean.update_state(tf.where(counts, values[index], 0.0), weight)
         return {mean.name: mean.result() for mean in self.means}
 
     def train_step(self, data: Any) -> dict[str, tf.Tensor]:
@@ -150,10 +161,10 @@ class TranslationModel(keras.Model):
             share = results["loss"] / tf.distribute.get_strategy().num_replicas_in_sync
         gradients = tape.gradient(share, [weight.value for weight in weights])
         applied = clip_and_apply(self.optimizer, gradients, weights, self.clip_norm)
-        return self._record(results, _global_tokens(data[1]) * tf.cast(applied, tf.float32))
+        return self._record(results, applied)
 
     def test_step(self, data: Any) -> dict[str, tf.Tensor]:
-        return self._record(self._measure(data, training=False), _global_tokens(data[1]))
+        return self._record(self._measure(data, training=False), tf.constant(True))
 
     def make_train_function(self, force: bool = False) -> None:
         """Takes the batch inside the graph, which is then traced once and not for each shape."""
@@ -197,5 +208,5 @@ class TranslationModel(keras.Model):
         return cls(**config | sections)
 
 
-def _global_tokens(target: tf.Tensor) -> tf.Tensor:
-    return sum_over_replicas(tf.reduce_sum(tf.cast(tf.not_equal(target, PAD), tf.float32)))
+def _tokens(target: tf.Tensor) -> tf.Tensor:
+    return tf.math.count_nonzero(tf.not_equal(target, PAD), dtype=tf.int32)

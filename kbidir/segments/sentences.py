@@ -10,13 +10,16 @@ _CLOSERS = r"""["'”’»」』）)]*"""
 _BOUNDARIES = (
     # A full-width stop, unless it is inside quotes that the sentence goes on from.
     r"""([。！？]+)([^。！？"'”’」』）)\n])""",
-    # A stop before a capital. A capital or another stop in the word before marks "Dr." or "e.g.".
-    rf"""((?:[!?]|(?:^|\s)\p{{Ll}}{{4,}}\.){_CLOSERS})\s+(["'“„‘«¿¡(]?\p{{Lu}})""",
+    # A stop before a capital. After a capitalized word, a number, or a word with no vowel, it may
+    # well be an abbreviation's: "Dr.", "3.", "vs.".
+    rf"""((?:[!?]|\s\p{{Ll}}*[aeiouyäöüéаеиоуыя]\p{{Ll}}*\.){_CLOSERS})\s+(["'“„‘«¿¡(]?\p{{Lu}})""",
 )
 
 
 def split_sentences(lines: tf.Tensor, language: str) -> tuple[tf.Tensor, tf.Tensor]:
     """The sentences [N] of lines [B], in order, and the line [N] that each came from."""
+    # NUL is the one control character that a SentencePiece model cannot turn into a space.
+    lines = tf.strings.regex_replace(lines, r"\x00", " ")
     for boundary in _BOUNDARIES:
         lines = tf.strings.regex_replace(lines, boundary, "\\1\n\\2")
     sentences, owners = _split(lines, "\n")

@@ -65,7 +65,7 @@ def train(
     run.forget_metrics_after(state.step)
 
     if budget.fraction() < 1 and not validation.stalled:
-        dataset = _dataset(batches, state.step, strategy.num_replicas_in_sync)
+        dataset = as_dataset(batches, state.step, strategy.num_replicas_in_sync)
         with checkpoints.catching_signals():
             # One endless Keras epoch: the callbacks count steps and decide when to stop.
             model.fit(dataset, steps_per_epoch=2**62, callbacks=callbacks, verbose=0, shuffle=False)
@@ -97,7 +97,7 @@ def _model(config: Config, prepared: Prepared, policy: str) -> TranslationModel:
     )
 
 
-def _dataset(batches: Batches, first: int, replicas: int) -> tf.data.Dataset:
+def as_dataset(batches: Batches, first: int, replicas: int) -> tf.data.Dataset:
     ids = tf.TensorSpec([None, None], tf.int32)
     return tf.data.Dataset.from_generator(
         lambda: batches.from_step(first, replicas), output_signature=(ids, ids)

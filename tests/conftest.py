@@ -1,0 +1,68 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import kbidir
+from kbidir import runtime
+from kbidir.commands import main
+
+ROOT = Path(__file__).parent.parent
+SAMPLE = ROOT / "kbidir" / "sample"
+
+runtime.start()
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A finished two-decoder zh-en run on the sample, good enough to end its sentences."""
+    settings = [
+        "model.hidden_size=64",
+        "model.dropout=0.1",
+        "text.vocabulary_size=1400",
+        "training.max_steps=300",
+        "training.batch_tokens=400",
+        "training.learning_rate=0.01",
+        "training.precision=float32",
+        "search.precision=float32",
+    ]
+    config = kbidir.load_config(ROOT / "configs" / "zh-en.toml", settings)
+    return kbidir.fit(config, tmp_path_factory.mktemp("trained") / "run")
+
+
+@pytest.fixture(scope="session")
+def translator(trained):
+    return kbidir.Translator.load(trained)
+
+
+@pytest.fixture(scope="session")
+def sentences():
+    """Chinese sentences that training never saw."""
+    return (SAMPLE / "test.zh").read_text(encoding="utf-8").splitlines()[:40]
+
+
+@pytest.fixture
+def cli():
+    """Runs a command in this process."""
+    return lambda *args: CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="session")
+def spawn():
+    """Starts Python in a process of its own, with pipes, as a user's shell would."""
+
+    def start(*args, **variables):
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("TF_", "KERAS_"))}
+        return subprocess.Popen(
+            [sys.executable, *map(str, args)],
+            cwd=ROOT,
+            env=inherited | {"PYTHONPATH": str(ROOT)} | variables,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+
+    return start

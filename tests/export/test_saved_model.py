@@ -1,0 +1,58 @@
+import json
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from kbidir import KbidirError, Translator
+from kbidir.export import saved_model
+from kbidir.export.graph_text import GraphPieces
+
+CLIENT = """
+import json, sys
+sys.modules["kbidir"] = None
+import tensorflow as tf, tensorflow_text
+serve = tf.saved_model.load(sys.argv[1]).signatures["serving_default"]
+answers = [serve(text=tf.constant(lines, tf.string)) for lines in json.load(sys.stdin)]
+print(json.dumps([[[t.decode() for t in a["translation"].numpy()], a["score"].numpy().tolist()]
+                  for a in answers]))
+"""
+
+
+def test_a_fresh_process_without_kbidir_equals_the_translator(
+    trained, translator, sentences, tmp_path, spawn
+):
+    saved_model.export(trained, tmp_path / "served" / "1", batch_size=16)
+    odd = ["", " \t", "<unk> 好 </s>", "你好。\r", "a\u2028b\x00c", "\x00", "😀", "".join(sentences)]
+    requests = [sentences + odd, ["", ""], []]
+    process = spawn("-c", CLIENT, tmp_path / "served" / "1")
+    output, messages = process.communicate(json.dumps(requests).encode())
+    assert process.returncode == 0, messages.decode()
+    for lines, (texts, scores) in zip(requests, json.loads(output), strict=True):
+        expected = [best[0] for best in translator.hypotheses(lines)]
+        assert texts == [hypothesis.text for hypothesis in expected]
+        np.testing.assert_allclose(scores, [hypothesis.score for hypothesis in expected], atol=1e-4)
+
+
+def test_a_forward_export_holds_no_backward_weights(trained):
+    translator = Translator.load(trained, direction="forward")
+    module, _ = saved_model.serving_module(translator)
+    held = {id(variable) for variable in module.variables}
+    model = translator.model
+    assert id(model.forward_decoder.cells[0].kernel.value) in held
+    assert id(model.backward_decoder.cells[0].kernel.value) not in held
+    assert id(model.regularizer.kernel.value) not in held
+
+
+def test_an_export_that_disagrees_is_discarded(trained, tmp_path, monkeypatch):
+    monkeypatch.setattr(GraphPieces, "decode", lambda _, ids: tf.fill([ids.nrows()], "wrong"))
+    with pytest.raises(KbidirError, match="discarded.*wrong"):
+        saved_model.export(trained, tmp_path / "served", direction="forward")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_folder_of_other_files_is_not_replaced(trained, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(KbidirError, match="not a SavedModel"):
+        saved_model.export(trained, tmp_path)
+    assert (tmp_path / "notes.txt").read_text() == "mine"

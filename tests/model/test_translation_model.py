@@ -1,0 +1,101 @@
+import itertools
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from kbidir import Annealing
+from kbidir.batching import padded
+from kbidir.config import SearchConfig
+from kbidir.search.decoder_stepper import DecoderStepper
+from kbidir.search.directions import search
+from kbidir.symbols import PAD, START
+from kbidir.training.optimizer import FusedAdam
+from tests.toys import toy_batch, toy_model, toy_rows
+
+PARTS = ("embedding", "attention", "generator")
+SUBSETS = [subset for count in range(4) for subset in itertools.combinations(PARTS, count)]
+
+
+def dataset(batches):
+    ids = tf.TensorSpec([None, None], tf.int32)
+    return tf.data.Dataset.from_generator(lambda: iter(batches), output_signature=(ids, ids))
+
+
+@pytest.mark.parametrize("share", SUBSETS)
+def test_sharing_survives_save_and_load(share, tmp_path):
+    model = toy_model(share=share, options={"joint": True})
+    model.save(tmp_path / "model.keras")
+    loaded = keras.saving.load_model(tmp_path / "model.keras")
+    forward, backward = loaded.decoders.values()
+    assert {p for p in PARTS if getattr(forward, p) is getattr(backward, p)} == set(share)
+    assert (forward.generator.rows is backward.generator.rows) == ("generator" in share)
+    assert loaded.encoder.embedding is forward.embedding
+    for before, after in zip(model.weights, loaded.weights, strict=True):
+        np.testing.assert_array_equal(before, after)
+
+
+def test_padding_changes_no_loss():
+    model, (source, target) = toy_model(encoder_layers=2, decoder_layers=3), toy_batch(0)
+    wider = np.pad(source, [(0, 0), (0, 3)]), np.pad(target, [(0, 0), (0, 2)])
+    tight, loose = model((source, target)), model(wider)
+    assert tight.keys() == {"forward_loss", "backward_loss", "distance"}
+    np.testing.assert_allclose(list(tight.values()), list(loose.values()), rtol=1e-5)
+
+
+def test_dropout_differs_from_step_to_step_and_repeats_with_the_seed():
+    def losses():
+        model = toy_model(dropout=0.5, backward=False, options={"seed": 3})
+        return [float(model(toy_batch(0), training=True)["forward_loss"]) for _ in range(2)]
+
+    first = losses()
+    assert first[0] != first[1]
+    assert first == losses()
+
+
+def test_a_step_that_is_not_finite_changes_no_weight():
+    model = toy_model(backward=False)
+    model.compile(FusedAdam())
+    model.fit(*toy_batch(0), verbose=0)
+    model.forward_decoder.generator.bias.assign(np.full(21, np.inf))
+    before = [variable.numpy() for variable in model.weights + model.optimizer.variables]
+    model.fit(*toy_batch(0), verbose=0)
+    for old, new in zip(before, model.weights + model.optimizer.variables, strict=True):
+        np.testing.assert_array_equal(old, new)
+
+
+def test_training_in_bfloat16_follows_float32():
+    def losses(dtype):
+        model = toy_model(options={"dtype": dtype, "clip_norm": 1.0})
+        model.compile(FusedAdam(0.02))
+        return model.fit(*toy_batch(0), epochs=4, verbose=0, shuffle=False).history["loss"]
+
+    exact = losses("float32")
+    assert exact[-1] < exact[0]
+    np.testing.assert_allclose(losses("mixed_bfloat16"), exact, rtol=0.02)
+
+
+@pytest.mark.parametrize("task", [lambda row: row, lambda row: row[::-1]], ids=["copy", "reverse"])
+def test_a_users_own_fit_learns_the_task_in_both_directions_and_traces_once(task):
+    def pairs(seed, count):
+        rows = toy_rows(seed, count, longest=3 + seed % 3)
+        return padded(rows), padded([task(row) for row in rows])
+
+    steps = 400
+    model = toy_model(hidden_size=48, options={"clip_norm": 1.0})
+    model.compile(keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(0.02, steps)))
+    batches = dataset([pairs(seed, 30 + seed % 4) for seed in range(steps)])
+    model.fit(batches, steps_per_epoch=steps, callbacks=[Annealing()], verbose=0, shuffle=False)
+    assert model.train_function.experimental_get_tracing_count() == 1
+    assert float(model.regularizer.weight) == pytest.approx(model.regularizer.settings.weight)
+
+    source, target = pairs(1001, 50)
+    encoded = model.encoder.call(source)
+    for direction, decoder in model.decoders.items():
+        stepper, config = DecoderStepper(decoder), SearchConfig(direction=direction, beam=2)
+        memories = {direction: stepper.remember(encoded)}
+        ranked = search({direction: stepper}, memories, encoded.is_token, config, [PAD, START])
+        found = [row[row != PAD].tolist() for row in ranked.ids.numpy()[:, 0]]
+        right = [ids == row[row != PAD][:-1].tolist() for ids, row in zip(found, target, strict=True)]
+        assert np.mean(right) >= 0.9, direction

@@ -1,0 +1,25 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from kbidir.model.update import clip_and_apply
+from tests.model.replicas import train
+
+
+@pytest.mark.parametrize("optimizer", ["sgd", "adam"])
+def test_two_replicas_equal_one_with_uneven_batches_clipping_and_dropout(optimizer, spawn, tmp_path):
+    process = spawn("-m", "tests.model.replicas", optimizer, tmp_path / "two.npz")
+    one = train(optimizer)
+    messages = process.communicate()[1].decode()
+    assert "Training on CPU:0, CPU:1" in messages
+    assert process.returncode == 0, messages
+    for single, mirrored in zip(one, np.load(tmp_path / "two.npz").values(), strict=True):
+        np.testing.assert_allclose(single, mirrored, atol=2e-5)
+
+
+@pytest.mark.parametrize(("limit", "moved"), [(1.0, [0.6, 0.8]), (9.0, [3, 4]), (None, [3, 4])])
+def test_only_a_gradient_past_the_limit_is_clipped(limit, moved):
+    weight = keras.Variable([0.0, 0.0])
+    assert clip_and_apply(keras.optimizers.SGD(1.0), [tf.constant([-3.0, -4.0])], [weight], limit)
+    np.testing.assert_allclose(weight, moved, rtol=1e-6)

@@ -1,0 +1,125 @@
+import itertools
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from kbidir.config import SearchConfig
+from kbidir.search.beam import LENGTH_ALLOWANCE
+from kbidir.search.directions import ROLES, search
+from kbidir.search.stepper import Prediction
+from kbidir.search.top_k import top_k
+from kbidir.symbols import END, PAD, START, UNKNOWN
+
+WORDS, SIZE, LONGEST = (4, 5, 6), 7, 3
+FORBIDDEN = (PAD, UNKNOWN, START)
+IS_TOKEN = np.array([[True, True, True], [True, True, False]])
+
+
+class Table:
+    """A Markov chain for each sentence, on the last two tokens."""
+
+    def __init__(self, seed):
+        random = np.random.default_rng(seed)
+        self.logits = 2 * random.normal(size=(2, SIZE, SIZE, SIZE)).astype(np.float32)
+        weights = random.random((2, SIZE, 3)).astype(np.float32) * IS_TOKEN[:, None]
+        self.attention = weights / weights.sum(2, keepdims=True)
+
+    def start(self, memory):
+        return tf.fill([2], START)
+
+    def step(self, ids, state, memory, sentences):
+        logits = tf.gather_nd(self.logits, tf.stack([sentences, state, ids], 1))
+        attention = tf.gather_nd(self.attention, tf.stack([sentences, ids], 1))
+        return Prediction(logits, tf.reduce_logsumexp(logits, 1), attention), ids
+
+    def score(self, memory, sentences, targets):
+        rows = zip(sentences.numpy(), targets.numpy(), strict=True)
+        return tf.constant([self.log_prob(s, row[row > END]) for s, row in rows], tf.float32)
+
+    def log_prob(self, sentence, words):
+        ids = [START, START, *words, END]
+        logits = self.logits[sentence, ids[:-2], ids[1:-1]]
+        return (logits[range(len(logits)), ids[2:]] - np.log(np.exp(logits).sum(1))).sum()
+
+
+def exhaustive(tables, sentence, config):
+    """Every output with its score, straight from eq. 3.7 and 3.8, best first."""
+    proposers, judges = ROLES[config.direction]
+    scored = []
+    for length in range(1, LONGEST + 1):
+        for words in itertools.product(WORDS, repeat=length):
+            read = {"forward": words, "backward": words[::-1]}
+            total = np.mean([tables[name].log_prob(sentence, read[name]) for name in judges])
+            score = total / (length + 1)
+            if config.scoring == "penalties":
+                first = proposers[0]
+                coverage = tables[first].attention[sentence, [START, *read[first]]].sum(0)
+                score = total / ((5 + length + 1) / 6) ** config.length_penalty
+                logs = np.log(np.minimum(coverage[IS_TOKEN[sentence]], 1))
+                score += config.coverage_penalty * logs.sum()
+            scored.append((score, list(words)))
+    return sorted(scored, reverse=True)
+
+
+def run(tables, config):
+    return search(tables, dict.fromkeys(tables), tf.constant(IS_TOKEN), config, FORBIDDEN)
+
+
+def words_of(ranked, sentence):
+    return [row[row != PAD].tolist() for row in ranked.ids.numpy()[sentence]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("direction", ROLES)
+@pytest.mark.parametrize(
+    "scoring", [{}, {"length_penalty": 0.0}, {"length_penalty": 0.6, "coverage_penalty": 0.4}]
+)
+def test_a_wide_beam_equals_exhaustive_search(seed, direction, scoring):
+    tables = {"forward": Table([seed, 0]), "backward": Table([seed, 1])}
+    config = SearchConfig(beam=39, nbest=10, max_length=LONGEST, direction=direction, **scoring)
+    ranked = run(tables, config)
+    for sentence in range(2):
+        scores, outputs = zip(*exhaustive(tables, sentence, config)[:10], strict=True)
+        assert words_of(ranked, sentence) == list(outputs)
+        np.testing.assert_allclose(ranked.scores[sentence], scores, rtol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_both_decoders_judge_candidates_that_only_one_narrow_beam_found(seed):
+    tables = {"forward": Table([seed, 0]), "backward": Table([seed, 1])}
+    config = SearchConfig(beam=2, nbest=2, max_length=LONGEST, direction="both")
+    ranked = run(tables, config)
+    for sentence in range(2):
+        proposed = [
+            words
+            for name in tables
+            for words in words_of(run(tables, config.model_copy(update={"direction": name})), sentence)
+        ]
+        expected = [pair for pair in exhaustive(tables, sentence, config) if pair[1] in proposed]
+        assert words_of(ranked, sentence) == [words for _, words in expected[:2]]
+
+
+def test_a_looping_model_is_capped_by_each_sources_length_and_flagged():
+    table = Table(0)
+    table.logits[..., END] = -50
+    ranked = run({"forward": table}, SearchConfig(beam=2, length_ratio=2.0))
+    lengths = [len(words_of(ranked, sentence)[0]) for sentence in range(2)]
+    assert lengths == [2 * 3 + LENGTH_ALLOWANCE, 2 * 2 + LENGTH_ALLOWANCE]
+    assert np.all(ranked.capped)
+
+
+@pytest.mark.parametrize("shortest", [1, 4])
+def test_a_model_that_wants_to_stop_gives_the_shortest_output_allowed(shortest):
+    table = Table(0)
+    table.logits[..., END] = 50
+    ranked = run({"forward": table}, SearchConfig(beam=1, min_length=shortest))
+    assert len(words_of(ranked, 0)[0]) == shortest
+    assert not np.any(ranked.capped)
+
+
+@pytest.mark.parametrize("size", [7, 64, 640, 641])
+def test_top_k_by_blocks_equals_top_k(size):
+    values = tf.constant(np.random.default_rng(size).normal(size=(9, size)), tf.float32)
+    values = tf.concat([values, tf.sort(values)], 0)
+    np.testing.assert_array_equal(top_k(values, 5), tuple(tf.math.top_k(values, 5)))

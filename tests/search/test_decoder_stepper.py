@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from kbidir.config import SearchConfig
+from kbidir.scorer import Scorer
+from kbidir.search import decoder_stepper
+from kbidir.search.decoder_stepper import DecoderStepper
+from kbidir.search.directions import ROLES, search
+from kbidir.symbols import END, PAD, START
+from tests.toys import SIZE, toy_batch, toy_model
+
+
+@pytest.mark.parametrize("layers", [1, 2])
+@pytest.mark.parametrize("table_limit", [0, 10**6])
+def test_stepping_equals_unrolling(layers, table_limit, monkeypatch):
+    monkeypatch.setattr(decoder_stepper, "TABLE_LIMIT", table_limit)
+    model = toy_model(decoder_layers=layers, embedding_size=6)
+    decoder, (source, target) = model.forward_decoder, toy_batch(layers)
+    stepper = DecoderStepper(decoder)
+    for weight in model.trainable_weights:
+        weight.assign(weight + 0.1)
+    stepper.refresh()
+    memory = stepper.remember(model.encoder.call(source))
+    unrolled = decoder.call(target, *memory).states
+
+    ids, state = tf.fill([len(source)], START), stepper.start(memory)
+    for time in range(target.shape[1]):
+        prediction, state = stepper.step(ids, state, memory, tf.range(len(source)))
+        stepped = prediction.logits[:, :SIZE] - prediction.normalizer[:, None]
+        expected = tf.nn.log_softmax(decoder.generator(unrolled[time]))
+        np.testing.assert_allclose(stepped, expected, atol=1e-5)
+        assert not np.any(prediction.attention[source == PAD])
+        ids = tf.constant(target[:, time])
+
+
+@pytest.mark.parametrize("direction", ROLES)
+def test_the_score_that_search_reports_is_the_score_of_forcing_its_output(direction):
+    model, (source, _) = toy_model(share=[]), toy_batch(0)
+    encoded = model.encoder.call(source)
+    steppers = {name: DecoderStepper(decoder) for name, decoder in model.decoders.items()}
+    memories = {name: stepper.remember(encoded) for name, stepper in steppers.items()}
+    config = SearchConfig(direction=direction, beam=3, nbest=3, max_length=7)
+    ranked = search(steppers, memories, encoded.is_token, config, [PAD, START])
+
+    sources = [row[row > END].tolist() for row in source for _ in range(3)]
+    outputs = [row[row != PAD].tolist() for rows in ranked.ids.numpy() for row in rows]
+    forced = {name: Scorer(model, name).score(sources, outputs) for name in ranked.log_probs}
+    for name, likelihood in forced.items():
+        np.testing.assert_allclose(np.ravel(ranked.log_probs[name]), likelihood.log_probs, rtol=1e-4)
+    means = np.mean([each.log_probs / each.tokens for each in forced.values()], 0)
+    np.testing.assert_allclose(np.ravel(ranked.scores), means, rtol=1e-4)

@@ -1,0 +1,40 @@
+import pytest
+import tensorflow as tf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kbidir.segments.sentences import split_sentences
+
+
+def split(line, language):
+    return [part.decode() for part in split_sentences(tf.constant([line]), language)[0].numpy()]
+
+
+@pytest.mark.parametrize(
+    ("language", "line", "expected"),
+    [
+        ("zh", "你好。你好吗？好！", ["你好。", "你好吗？", "好！"]),
+        ("zh", "真的吗？！好。", ["真的吗？！", "好。"]),
+        ("zh", "“你好吗？”他问。", ["“你好吗？”他问。"]),
+        ("en", "I see. Do you? Yes! Go on.", ["I see.", "Do you?", "Yes!", "Go on."]),
+        ("en", "Mr. Li met Dr. J. Wu in the U.S. Army.", ["Mr. Li met Dr. J. Wu in the U.S. Army."]),
+        ("en", "It was Li vs. Wu, e.g. Monday.", ["It was Li vs. Wu, e.g. Monday."]),
+        ("de", "Er kam am 3. Mai. Es war spät.", ["Er kam am 3. Mai. Es war spät."]),
+    ],
+)
+def test_a_line_splits_only_where_a_sentence_surely_ends(language, line, expected):
+    assert split(line, language) == expected
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(st.text("ab好 。,.A", min_size=1, max_size=9), st.integers(1, 400), st.sampled_from(["zh", "en"]))
+def test_no_character_is_lost_and_no_piece_is_long(unit, repeats, language):
+    line = unit * repeats
+    parts = split(line, language)
+    assert "".join(parts).replace(" ", "") == line.replace(" ", "")
+    assert max(map(len, parts)) <= 600
+
+
+def test_each_sentence_knows_its_line():
+    lines = tf.constant(["一。二。", "", "好" * 201, "三。"])
+    assert split_sentences(lines, "zh")[1].numpy().tolist() == [0, 0, 2, 2, 2, 2, 3]

@@ -1,0 +1,64 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from kbidir import KbidirError, Translator
+from kbidir import translator as module
+from kbidir.segments.sentences import MAX_LINE_CHARACTERS
+
+
+def test_blank_in_is_blank_out(translator):
+    first, blank, last = translator.translate(["我喜欢茶。", "", "他在家。"])
+    assert first and last and blank == ""
+    assert translator.translate(["", " \t", "\u3000"]) == ["", "", ""]
+    assert translator.translate([]) == []
+
+
+def test_neighbours_batch_size_and_nbest_change_nothing(trained, translator, sentences):
+    alone = [translator.hypotheses([line])[0][0] for line in sentences]
+    other = Translator.load(trained, batch_size=7, nbest=5)
+    together = other.hypotheses(["好" * 150, *sentences])[1:]
+    assert [best[0].text for best in together] == [best.text for best in alone]
+    np.testing.assert_allclose([b[0].score for b in together], [b.score for b in alone], atol=1e-4)
+    for best in together:
+        assert [h.score for h in best] == sorted((h.score for h in best), reverse=True)
+        assert len(best) == 5
+    assert translator.search.experimental_get_tracing_count() == 1
+
+
+def test_order_is_restored_across_windows(translator, sentences, monkeypatch):
+    whole = translator.translate(sentences)
+    monkeypatch.setattr(module, "WINDOW", 7)
+    assert translator.translate(iter(sentences)) == whole
+    assert len(set(whole)) > 30
+
+
+def test_every_sentence_of_a_long_line_is_translated(translator, sentences):
+    apart = translator.translate(sentences)
+    lines = [sentences[0], "".join(sentences * 3), sentences[1]]
+    assert translator.translate(lines) == [apart[0], " ".join(apart * 3), apart[1]]
+
+
+def test_a_line_past_the_limit_is_refused_by_number(translator):
+    with pytest.raises(KbidirError, match="line 2 has 100,001 characters"):
+        translator.translate(["好", "好" * (MAX_LINE_CHARACTERS + 1)])
+
+
+def test_one_string_is_not_taken_for_a_list_of_characters(translator):
+    with pytest.raises(TypeError, match="list of lines"):
+        translator.translate("你好")
+
+
+def test_bfloat16_mostly_agrees_with_float32(trained, translator, sentences):
+    rounded = Translator.load(trained, precision="bfloat16")
+    assert rounded.model.compute_dtype == "bfloat16"
+    assert np.mean(np.equal(rounded.translate(sentences), translator.translate(sentences))) >= 0.8
+
+
+@pytest.mark.parametrize("name", ["model.keras", "run.json", "prepared/target/sentencepiece.model"])
+def test_a_damaged_run_names_what_is_damaged(trained, tmp_path, name):
+    run = shutil.copytree(trained, tmp_path / "run")
+    (run / name).write_bytes((run / name).read_bytes()[:20])
+    with pytest.raises(KbidirError, match=name.split("/")[0]):
+        Translator.load(run)

@@ -1,0 +1,175 @@
+import json
+import shutil
+import signal
+import time
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import kbidir
+from kbidir import KbidirError
+from kbidir.metrics import bleu
+from kbidir.run import Run
+from kbidir.training.reporting import Reporting
+from tests.conftest import SAMPLE
+
+CONFIG = """
+[data]
+source = "zh"
+target = "en"
+train = "train"
+[model]
+hidden_size = 16
+[text]
+vocabulary_size = 900
+[training]
+max_steps = 240
+batch_tokens = 100
+validate_steps = 40
+patience = 0
+precision = "float32"
+"""
+
+
+@pytest.fixture
+def config(tmp_path):
+    for language in ("zh", "en"):
+        lines = (SAMPLE / f"train.{language}").read_bytes().splitlines(keepends=True)
+        (tmp_path / f"train.{language}").write_bytes(b"".join(lines[:400]))
+    (tmp_path / "job.toml").write_text(CONFIG)
+    return tmp_path / "job.toml"
+
+
+@pytest.fixture
+def finished(trained, tmp_path):
+    return Run(shutil.copytree(trained, tmp_path / "moved"))
+
+
+def contents(folder):
+    return {p: p.read_bytes() for p in folder.rglob("*") if p.is_file() and p.name != ".lock"}
+
+
+def events(run, kind):
+    return [record for record in run.metrics() if record["event"] == kind]
+
+
+def refit(run, *overrides):
+    return kbidir.fit(kbidir.load_config(run.folder / "config.toml", overrides), run.folder)
+
+
+def test_a_run_stopped_and_killed_ends_as_an_uninterrupted_one(config, tmp_path, spawn, capsys):
+    broken = Run(tmp_path / "broken")
+
+    def stop_after(step, number):
+        process = spawn("cli.py", "fit", config, "--out", broken.folder)
+        while process.poll() is None and not any(r["step"] >= step for r in broken.metrics()):
+            time.sleep(0.01)
+        with pytest.raises(KbidirError, match="another `kbidir fit`"):
+            kbidir.fit(config, broken.folder)
+        process.send_signal(number)
+        return process.communicate()[1].decode(), process.returncode
+
+    messages, status = stop_after(10, signal.SIGTERM)
+    saved = broken.state()["step"]
+    assert status == 1 and f"saved at step {saved};" in messages
+    assert "Training on CPU:0" in messages and "float32" in messages
+    for noise in ("Traceback", "WARNING", "oneDNN", "cuda", "prefix dict", "Warning"):
+        assert noise not in messages
+    messages, _ = stop_after(130, signal.SIGKILL)
+    assert f"Resuming from step {saved}\n" in messages
+    kbidir.fit(config, broken.folder)
+    assert "Resuming from step" in capsys.readouterr().err
+
+    whole = Run(kbidir.fit(config, tmp_path / "whole"))
+    for (name, resumed), (_, direct) in zip(broken.arrays(), whole.arrays(), strict=True):
+        np.testing.assert_array_equal(resumed, direct, name)
+    timeless = {"seconds": 0, "startup_seconds": 0}
+    assert broken.state() | timeless == whole.state() | timeless
+    figures = [[(r["step"], r["perplexity"]) for r in events(run, "valid")] for run in (broken, whole)]
+    assert figures[0] == figures[1]
+
+
+def test_ctrl_c_saves_and_a_stalled_run_stops_early(config, tmp_path, monkeypatch):
+    overrides = ["model.backward=false", "training.learning_rate=1e-30", "training.patience=2"]
+    settings = kbidir.load_config(config, [*overrides, "training.average=false"])
+    run = Run(tmp_path / "run")
+    with monkeypatch.context() as patch, pytest.raises(KbidirError, match="saved at step 1;"):
+        patch.setattr(Reporting, "_show", lambda *_: signal.raise_signal(signal.SIGINT))
+        kbidir.fit(settings, run.folder)
+    kbidir.fit(settings, run.folder)
+    assert (run.state()["step"], run.state()["best_step"]) == (120, 40)
+
+
+def test_a_finished_run_is_left_alone_until_its_budget_is_raised(finished):
+    before = contents(finished.folder)
+    refit(finished)
+    refit(finished, "training.max_steps=10")
+    assert contents(finished.folder) == before
+    refit(finished, "training.max_steps=305", "data.test=[]")
+    assert finished.state()["step"] == events(finished, "valid")[-1]["step"] == 305
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("model.backward=false", "model.backward = True, not False"),
+        ("training.seed=2", "training.seed"),
+        ("data.train=sample:test", "other data"),
+    ],
+)
+def test_another_job_never_overwrites_a_run(finished, override, message):
+    before = contents(finished.folder)
+    with pytest.raises(KbidirError, match=message):
+        refit(finished, override)
+    assert contents(finished.folder) == before
+
+
+def test_a_folder_of_other_files_is_refused(config):
+    before = contents(config.parent)
+    with pytest.raises(KbidirError, match="not a run"):
+        kbidir.fit(config, config.parent)
+    assert contents(config.parent) == before
+
+
+def test_unequal_sides_are_refused_before_a_folder_is_made(config, tmp_path):
+    (tmp_path / "train.en").write_text("one line\n")
+    with pytest.raises(KbidirError, match=r"train.zh has 400 lines but .*train.en has 1"):
+        kbidir.fit(config, tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_truncated_checkpoint_or_a_newer_format_is_a_clear_error(finished):
+    checkpoint = finished.folder / "checkpoint.npz"
+    checkpoint.write_bytes(checkpoint.read_bytes()[:1000])
+    with pytest.raises(KbidirError, match="checkpoint.npz"):
+        refit(finished)
+    (finished.folder / "run.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(KbidirError, match="newer kbidir"):
+        Run.open(finished.folder)
+
+
+def test_the_logs_hold_each_loss_the_distance_and_its_weight(trained):
+    names = {"forward_loss", "backward_loss", "distance", "regularizer_weight", "skipped"}
+    first, *_, last = events(Run(trained), "train")
+    assert names <= first.keys()
+    assert last["forward_loss"] < first["forward_loss"] / 2
+    assert last["backward_loss"] < first["backward_loss"] / 2
+    assert first["regularizer_weight"] == 0 < last["regularizer_weight"]
+    board = EventAccumulator(str(Run(trained).tensorboard)).Reload()
+    assert {f"train/{name}" for name in names} | {"valid/bleu"} <= set(board.Tags()["tensors"])
+
+
+def test_reported_bleu_is_what_translate_and_evaluate_give(trained, translator):
+    def measured(part, translator):
+        sources, references = (
+            (SAMPLE / f"{part}.{language}").read_text(encoding="utf-8").splitlines()
+            for language in ("zh", "en")
+        )
+        return bleu(translator.translate(sources), [references], "en").value
+
+    greedy = kbidir.Translator.load(trained, beam=1, direction="forward")
+    best = max(record["bleu"] for record in events(Run(trained), "valid"))
+    assert best == pytest.approx(measured("valid", greedy))
+    assert events(Run(trained), "test")[0]["bleu"] == pytest.approx(measured("test", translator))
+    assert best > 50
