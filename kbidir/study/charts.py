@@ -29,6 +29,12 @@ def color(index: int) -> str:
     return _COLORS[index % len(_COLORS)]
 
 
+def _round_numbers(low: float, high: float) -> list[float]:
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    numbers = (digit * 10.0**power for power in powers for digit in (1, 2, 5))
+    return [number for number in numbers if low <= number <= high]
+
+
 def line_chart(
     lines: Sequence[Line],
     x_title: str,
@@ -36,7 +42,7 @@ def line_chart(
     ticks: Sequence[tuple[float, str]] = (),
     logarithmic: bool = False,
 ) -> Markup:
-    """`ticks` label places on the x axis. `logarithmic` applies to the y axis."""
+    """`ticks` label places on the x axis. `logarithmic` applies to a y axis with a wide range."""
     style = Style(
         background="transparent",
         plot_background="transparent",
@@ -48,6 +54,10 @@ def line_chart(
         title_font_size=13,
         stroke_width=1.6,
         opacity=1,
+        guide_stroke_color="#ddd",
+        major_guide_stroke_color="#ddd",
+        guide_stroke_dasharray="none",
+        major_guide_stroke_dasharray="none",
         colors=[line.color for line in lines] or _COLORS,
     )
     chart = pygal.XY(
@@ -62,15 +72,20 @@ def line_chart(
         truncate_label=-1,
         js=[],
         x_value_formatter=lambda x: f"{x:.6g}",
-        value_formatter=lambda y: f"{10**y:,.{1 if y < 2 else 0}f}" if logarithmic else f"{y:.4g}",
+        value_formatter=lambda y: f"{y:.6g}",
     )
     # Its styles are scoped by this id, which would otherwise be random.
     chart.uuid = hashlib.sha256(repr((lines, x_title, y_title)).encode()).hexdigest()[:12]
     if ticks:
         chart.x_labels = [{"value": place, "label": label} for place, label in ticks]
-    for line in lines:
-        finite = [(x, y) for x, y in line.points if math.isfinite(y)]
-        chart.add("", [(x, math.log10(y) if logarithmic else y) for x, y in finite])
+    series = [[(x, y) for x, y in line.points if math.isfinite(y)] for line in lines]
+    heights = [y for points in series for _, y in points]
+    if logarithmic and heights and max(heights) > 5 * min(heights):
+        series = [[(x, math.log10(y)) for x, y in points] for points in series]
+        rounds = _round_numbers(min(heights), max(heights))
+        chart.y_labels = [{"value": math.log10(y), "label": f"{y:,g}"} for y in rounds]
+    for points in series:
+        chart.add("", points)
     svg = etree.fromstring(chart.render())
     etree.strip_elements(svg, "{*}script", "{*}desc", "{*}title", etree.Comment)
     svg.attrib.update({"role": "img", "aria-label": f"{y_title} against {x_title}"})

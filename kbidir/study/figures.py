@@ -26,6 +26,9 @@ class SweepFigure:
 
 
 def learning_curves(results: dict[str, Result]) -> list[Markup]:
+    logs = [records for result in results.values() for records in result.validations]
+    last = int(max((records[-1]["epoch"] for records in logs if records), default=0))
+    ticks = [(epoch, str(epoch)) for epoch in range(0, last + 1, last // 10 + 1) if last > 1]
     return [
         line_chart(
             [
@@ -35,6 +38,7 @@ def learning_curves(results: dict[str, Result]) -> list[Markup]:
             ],
             "Epoch",
             title,
+            ticks,
             logarithmic=key == "perplexity",
         )
         for key, title in _CURVES.items()
@@ -45,6 +49,8 @@ def length_charts(results: dict[str, Result]) -> list[Markup]:
     """BLEU by length and, as in figure 4.5b, each variant's difference from the baseline."""
     buckets = next(iter(results.values())).by_length
     ticks = [(place, bucket.label) for place, bucket in enumerate(buckets) if bucket.sentences]
+    if len(ticks) < 2:
+        return []
     places = [place for place, _ in ticks]
     bleu = np.array([[r.by_length[place].bleu for place in places] for r in results.values()])
     shown = {"BLEU": bleu} | ({"BLEU above the baseline": bleu - bleu[0]} if len(bleu) > 1 else {})

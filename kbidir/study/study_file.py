@@ -24,7 +24,7 @@ _KEYS = {
     "sweeps": dict,
 }
 _SWEEP_KEYS = {"variant": str, "search": dict}
-_KINDS = {str: "a string", list: "a list", dict: "a table"}
+_KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "a table"}
 _COMMON_DATA = ("source", "target", "valid", "test")
 
 
@@ -55,7 +55,7 @@ def load_study(
                 configs = [load_config(base, [*changes, f"training.seed={n}"]) for n in seeds]
                 variants[name] = [_trial(c, folder / _folder_name(name), folders) for c in configs]
                 _check_comparable(configs[0], variants[baseline][0].config)
-        sweeps = tuple(_sweep(*entry, variants) for entry in table.get("sweeps", {}).items())
+        sweeps = tuple(_sweep(name, own, variants) for name, own in table.get("sweeps", {}).items())
     return Study(path.stem, table.get("title", path.stem), folder, variants, sweeps)
 
 

@@ -19,7 +19,7 @@ from kbidir.study.study_file import load_study
 NAME = "新|<b>*モデル*"
 MARKUP = "<script>&amp;"
 REFERENCES = [f"{MARKUP} one two three four five six seven eight {n}" for n in range(12)]
-SOURCES = [f"これは第{n}句です" for n in range(12)]
+SOURCES = [f"これは第{n}句です" * (1 + n % 3) for n in range(12)]
 STUDY = f"""
 title = "<i>比較</i>"
 seeds = [1, 2]
