@@ -6,8 +6,10 @@ import numpy as np
 
 from kbidir.symbols import END, PAD
 
+Row = Sequence[int] | np.ndarray
 
-def padded(rows: Sequence[Sequence[int]]) -> np.ndarray:
+
+def padded(rows: Sequence[Row]) -> np.ndarray:
     """[B, longest + 1]: each row's ids, the end marker, then padding."""
     batch = np.full((len(rows), max(map(len, rows)) + 1), PAD, np.int32)
     for line, row in zip(batch, rows, strict=True):

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import tensorflow as tf
 
-from kbidir.batching import by_length, padded
+from kbidir.batching import Row, by_length, padded
 from kbidir.model import TranslationModel
 from kbidir.model.targets import reverse_words
+from kbidir.preparation import Sentences
 from kbidir.search.decoder_stepper import DecoderMemory, force
+
+Rows = Sequence[Row] | Sentences
 
 BATCH_TOKENS = 2048
 
@@ -45,12 +48,11 @@ class Scorer:
 
         self._batch = batch
 
-    def score(
-        self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]
-    ) -> Likelihood:
+    def score(self, sources: Rows, targets: Rows) -> Likelihood:
+        pairs = range(len(sources))
         log_probs, correct = np.zeros(len(sources)), np.zeros(len(sources), np.int64)
-        lengths = [max(len(s), len(t)) for s, t in zip(sources, targets, strict=True)]
+        lengths = [max(len(sources[row]), len(targets[row])) for row in pairs]
         for batch in by_length(lengths, BATCH_TOKENS, BATCH_TOKENS):
             ids = [padded([side[index] for index in batch]) for side in (sources, targets)]
             log_probs[batch], correct[batch] = self._batch(*ids)
-        return Likelihood(log_probs, correct, np.array([len(target) + 1 for target in targets]))
+        return Likelihood(log_probs, correct, np.array([len(targets[row]) + 1 for row in pairs]))

@@ -20,6 +20,8 @@ runtime.start()
 def trained(tmp_path_factory):
     """A finished two-decoder zh-en run on the sample, good enough to end its sentences."""
     settings = [
+        "data.valid=sample:valid",
+        "data.test=sample:test",
         "model.hidden_size=64",
         "model.dropout=0.1",
         "text.vocabulary_size=1400",

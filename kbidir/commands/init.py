@@ -5,18 +5,15 @@ import re
 import click
 
 _SAMPLE = """\
-# These three name kbidir's built-in sample, which is model-written and only good for a first try.
-# For a real corpus, such as corpus/train.{source} and corpus/train.{target}, replace them with:
-#   train = "corpus/train"
+# kbidir's built-in sample is model-written, and only good for a first try. For a real corpus, such
+# as corpus/train.{source} and corpus/train.{target}, change this line to: train = "corpus/train"
 train = "sample:train"
-valid = "sample:valid"
-test = ["sample:test"]"""
+"""
 
 _OWN = """\
 # Fill in your corpus. "corpus/train" means corpus/train.{source} and corpus/train.{target}.
 train = "corpus/train"
-# valid = "corpus/valid"   # if absent, pairs are set aside from train
-# test = ["corpus/test"]   # scored at the end of the run"""
+"""
 
 _CONFIG = """\
 # Train with `kbidir fit THIS_FILE`. Paths are relative to this file.
@@ -24,7 +21,9 @@ _CONFIG = """\
 [data]
 source = "{source}"
 target = "{target}"
-{corpora}
+{corpora}\
+# valid = "corpus/valid"   # if absent, pairs are set aside from train
+# test = ["corpus/test"]   # scored at the end of the run
 
 [model]
 size = "small"                       # tiny | small | thesis | thesis-large

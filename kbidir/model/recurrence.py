@@ -24,7 +24,7 @@ class Affine(NamedTuple):
     kernel: tf.Tensor
     offset: tf.Tensor
 
-    def __call__(self, inputs: tf.Tensor) -> tf.Tensor:
+    def apply(self, inputs: tf.Tensor) -> tf.Tensor:
         return _multiply(inputs, self.kernel) + self.offset
 
 

@@ -26,6 +26,8 @@ class TranslationModel(keras.Model):
     `joint` says that both sides have one vocabulary. Compile it with an optimizer and no loss.
     """
 
+    train_function: Callable[..., Any] | None
+
     def __init__(
         self,
         source_size: int,
@@ -201,7 +203,7 @@ class TranslationModel(keras.Model):
 
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
-        sections = {
+        sections: dict[str, Any] = {
             "model": ModelConfig.model_validate(config["model"]),
             "regularizer": RegularizerConfig.model_validate(config["regularizer"]),
         }

@@ -73,7 +73,10 @@ class DecoderStepper:
         else:
             word_gates = self._compute_word_gates(ids)
         own = tf.nest.map_structure(lambda part: tf.gather(part, sentences), memory.attention)
-        state, weights = self._decoder.step(self._decoder.affines(word_gates, own), state, own)
+        products = {
+            name: affine.apply for name, affine in self._decoder.affines(word_gates, own).items()
+        }
+        state, weights = self._decoder.step(products, state, own)
         logits = tf.matmul(self._decoder.norm.call(state.attentional), derived["kernel"])
         logits = tf.nn.bias_add(tf.cast(logits, tf.float32), derived["bias"])
         return Prediction(logits, log_normalizer(logits), weights), state
@@ -86,7 +89,7 @@ class DecoderStepper:
 def force(
     decoder: Decoder, memory: DecoderMemory, targets: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """The log-probability [B] of targets [B, T], and how many of their tokens were the likeliest."""
+    """The log-probability [B] of targets [B, T], and how many of their tokens came top."""
     states = decoder.call(targets, memory.attention, memory.start).states
     states, tokens, rows = real_tokens(states, targets)
     log_probs, likeliest = decoder.generator.predict(states, tokens)

@@ -28,7 +28,8 @@ def split_sentences(lines: tf.Tensor, language: str) -> tuple[tf.Tensor, tf.Tens
     lengths = tf.strings.length(sentences, "UTF8_CHAR")
 
     def cut() -> tuple[tf.Tensor, tf.Tensor]:
-        run = rf"(.{{1,{longest // 3}}}(?:$|[,;:，；：、])|.{{1,{longest // 3}}} |.{{{longest // 3}}})"
+        most = longest // 3
+        run = rf"(.{{1,{most}}}(?:$|[,;:，；：、])|.{{1,{most}}} |.{{{most}}})"
         marked = tf.raw_ops.RegexReplace(input=sentences, pattern=run, rewrite="\\1\n")
         parts, within = _split(tf.where(lengths > longest, marked, sentences), "\n")
         return parts, tf.gather(owners, within)

@@ -35,14 +35,15 @@ def fit(config: Config | str | Path, out: str | Path | None = None) -> Path:
     """
     started = time.monotonic()
     if not isinstance(config, Config):
-        config, out = load_config(config), out or default_folder(Path(config))
+        out = out or default_folder(Path(config))
+        config = load_config(config)
     run = Run(out or Path("runs", f"{config.data.source}-{config.data.target}"))
     data = fingerprint(config)
     tests = {entry: list(read_pairs([entry], config.data)) for entry in config.data.test}
     if any(entry.startswith("sample:") for entry in config.data.train):
         say(
-            "This is kbidir's model-written sample, not a real corpus. To train on yours, add:\n"
-            "  --set data.train=corpus/train --set 'data.valid=[]' --set 'data.test=[]' --out runs/mine"
+            "This is kbidir's model-written sample, not a real corpus. To train on yours, add\n"
+            "  --set data.train=corpus/train --out runs/mine"
         )
     with run.claimed():
         if run.has_trained:
@@ -56,9 +57,7 @@ def fit(config: Config | str | Path, out: str | Path | None = None) -> Path:
         budget = Budget(config.training, batches.per_epoch, state, started, closing)
         if state.finished_under:
             if not budget.raised:
-                say(
-                    f"{run.folder} is finished, at step {state.step:,}. Raise the budget to train on."
-                )
+                say(f"{run.folder} is finished. Raise its budget to train on.")
                 return run.folder
             state.finished_under, state.stalls = None, 0
         run.write_config(config)
@@ -89,7 +88,7 @@ def _check_same_job(run: Run, config: Config, data: str) -> None:
         for key, value in settings.items():
             if (old := before[section][key]) != value:
                 raise KbidirError(
-                    f"{run.folder} was trained with {section}.{key} = {old!r}, not {value!r}; {remedy}"
+                    f"{run.folder} has {section}.{key} = {old!r}, not {value!r}; {remedy}"
                 )
     if run.manifest()["data"] != data:
         raise KbidirError(f"{run.folder} was trained on other data; {remedy}")

@@ -49,7 +49,7 @@ def train(
     validation = Validation(config, run, prepared, batches, state, averaging, reporting)
     checkpoints = Checkpoints(run, budget, state, averaging.averaged, training.checkpoint_minutes)
     schedule = Schedule(config, batches, budget, state)
-    callbacks = [
+    callbacks: list[keras.callbacks.Callback] = [
         schedule,
         Annealing(budget.fraction),
         averaging,

@@ -3,7 +3,9 @@ import json
 import pytest
 
 
-def test_score_gives_what_search_reported_for_each_decoder(trained, translator, sentences, cli, tmp_path):
+def test_score_gives_what_search_reported_for_each_decoder(
+    trained, translator, sentences, cli, tmp_path
+):
     best = [hypotheses[0] for hypotheses in translator.hypotheses(sentences[:3])]
     (tmp_path / "zh").write_text("\n".join(sentences[:3]), "utf-8")
     (tmp_path / "en").write_text("\n".join(hypothesis.text for hypothesis in best), "utf-8")

@@ -33,7 +33,9 @@ def test_an_open_pipe_is_answered_at_once_in_utf8_and_without_noise(trained, tra
         (lambda text: text.encode("gbk"), ["--encoding", "gbk"]),
     ],
 )
-def test_a_file_gives_a_line_for_every_line(trained, translator, quick, cli, tmp_path, saved, options):
+def test_a_file_gives_a_line_for_every_line(
+    trained, translator, quick, cli, tmp_path, saved, options
+):
     lines = ["我喜欢茶。", "", "他在\r家。", "谢谢。"]
     (tmp_path / "in").write_bytes(saved("\n".join(lines) + "\n"))
     result = cli("translate", trained, "-i", tmp_path / "in", "-o", tmp_path / "out", *options)
@@ -43,7 +45,9 @@ def test_a_file_gives_a_line_for_every_line(trained, translator, quick, cli, tmp
 
 def test_nbest_text_has_that_many_lines_for_every_line(trained, cli, tmp_path):
     (tmp_path / "in").write_text("我喜欢茶。\n\n", "utf-8")
-    result = cli("translate", trained, "-i", tmp_path / "in", "--nbest", 3, "--direction", "backward")
+    result = cli(
+        "translate", trained, "-i", tmp_path / "in", "--nbest", 3, "--direction", "backward"
+    )
     assert [bool(line) for line in result.stdout.splitlines()] == [True] * 3 + [False] * 3
 
 

@@ -23,7 +23,16 @@ def test_a_fresh_process_without_kbidir_equals_the_translator(
     trained, translator, sentences, tmp_path, spawn
 ):
     saved_model.export(trained, tmp_path / "served" / "1", batch_size=16)
-    odd = ["", " \t", "<unk> 好 </s>", "你好。\r", "a\u2028b\x00c", "\x00", "😀", "".join(sentences)]
+    odd = [
+        "",
+        " \t",
+        "<unk> 好 </s>",
+        "你好。\r",
+        "a\u2028b\x00c",
+        "\x00",
+        "😀",
+        "".join(sentences),
+    ]
     requests = [sentences + odd, ["", ""], []]
     process = spawn("-c", CLIENT, tmp_path / "served" / "1")
     output, messages = process.communicate(json.dumps(requests).encode())

@@ -15,7 +15,7 @@ def with_autodiff(affines, state, inputs, length):
     outputs = []
     for time in range(length):
         now = affines | {"first": Affine(affines["first"].kernel, affines["first"].offset[time])}
-        state, output = step(now, state, inputs[time])
+        state, output = step({name: affine.apply for name, affine in now.items()}, state, inputs[time])
         outputs.append(output)
     return tf.stack(outputs)
 

@@ -8,7 +8,9 @@ from tests.model.replicas import train
 
 
 @pytest.mark.parametrize("optimizer", ["sgd", "adam"])
-def test_two_replicas_equal_one_with_uneven_batches_clipping_and_dropout(optimizer, spawn, tmp_path):
+def test_two_replicas_equal_one_with_uneven_batches_clipping_and_dropout(
+    optimizer, spawn, tmp_path
+):
     process = spawn("-m", "tests.model.replicas", optimizer, tmp_path / "two.npz")
     one = train(optimizer)
     messages = process.communicate()[1].decode()

@@ -94,7 +94,9 @@ def test_both_decoders_judge_candidates_that_only_one_narrow_beam_found(seed):
         proposed = [
             words
             for name in tables
-            for words in words_of(run(tables, config.model_copy(update={"direction": name})), sentence)
+            for words in words_of(
+                run(tables, config.model_copy(update={"direction": name})), sentence
+            )
         ]
         expected = [pair for pair in exhaustive(tables, sentence, config) if pair[1] in proposed]
         assert words_of(ranked, sentence) == [words for _, words in expected[:2]]

@@ -47,6 +47,8 @@ def test_the_score_that_search_reports_is_the_score_of_forcing_its_output(direct
     outputs = [row[row != PAD].tolist() for rows in ranked.ids.numpy() for row in rows]
     forced = {name: Scorer(model, name).score(sources, outputs) for name in ranked.log_probs}
     for name, likelihood in forced.items():
-        np.testing.assert_allclose(np.ravel(ranked.log_probs[name]), likelihood.log_probs, rtol=1e-4)
+        np.testing.assert_allclose(
+            np.ravel(ranked.log_probs[name]), likelihood.log_probs, rtol=1e-4
+        )
     means = np.mean([each.log_probs / each.tokens for each in forced.values()], 0)
     np.testing.assert_allclose(np.ravel(ranked.scores), means, rtol=1e-4)

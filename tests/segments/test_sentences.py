@@ -17,7 +17,11 @@ def split(line, language):
         ("zh", "真的吗？！好。", ["真的吗？！", "好。"]),
         ("zh", "“你好吗？”他问。", ["“你好吗？”他问。"]),
         ("en", "I see. Do you? Yes! Go on.", ["I see.", "Do you?", "Yes!", "Go on."]),
-        ("en", "Mr. Li met Dr. J. Wu in the U.S. Army.", ["Mr. Li met Dr. J. Wu in the U.S. Army."]),
+        (
+            "en",
+            "Mr. Li met Dr. J. Wu in the U.S. Army.",
+            ["Mr. Li met Dr. J. Wu in the U.S. Army."],
+        ),
         ("en", "It was Li vs. Wu, e.g. Monday.", ["It was Li vs. Wu, e.g. Monday."]),
         ("de", "Er kam am 3. Mai. Es war spät.", ["Er kam am 3. Mai. Es war spät."]),
     ],
@@ -27,7 +31,11 @@ def test_a_line_splits_only_where_a_sentence_surely_ends(language, line, expecte
 
 
 @settings(derandomize=True, deadline=None, max_examples=30)
-@given(st.text("ab好 。,.A", min_size=1, max_size=9), st.integers(1, 400), st.sampled_from(["zh", "en"]))
+@given(
+    st.text("ab好 。,.A", min_size=1, max_size=9),
+    st.integers(1, 400),
+    st.sampled_from(["zh", "en"]),
+)
 def test_no_character_is_lost_and_no_piece_is_long(unit, repeats, language):
     line = unit * repeats
     parts = split(line, language)

@@ -18,7 +18,9 @@ def take(batches, first, count):
     return [[side.tolist() for side in batch] for batch in taken]
 
 
-@pytest.mark.parametrize("size", [{"batch_tokens": 60}, {"batch_tokens": 3}, {"batch_sentences": 7}])
+@pytest.mark.parametrize(
+    "size", [{"batch_tokens": 60}, {"batch_tokens": 3}, {"batch_sentences": 7}]
+)
 def test_each_epoch_holds_every_pair_once_within_the_batch_size(size):
     batches = Batches(CORPUS, TrainingConfig(**size))
     for epoch in range(2):
@@ -28,7 +30,9 @@ def test_each_epoch_holds_every_pair_once_within_the_batch_size(size):
             assert np.count_nonzero(target) == batches.tokens(step)
             assert len(target) <= size.get("batch_sentences", len(target))
             assert len(target) == 1 or np.size(target) <= size.get("batch_tokens", np.inf)
-            seen += [(s[: s.index(END)], t[: t.index(END)]) for s, t in zip(source, target, strict=True)]
+            seen += [
+                (s[: s.index(END)], t[: t.index(END)]) for s, t in zip(source, target, strict=True)
+            ]
         assert sorted(seen) == sorted(zip(SOURCES, TARGETS, strict=True))
 
 

@@ -86,7 +86,9 @@ def test_a_run_stopped_and_killed_ends_as_an_uninterrupted_one(config, tmp_path,
         np.testing.assert_array_equal(resumed, direct, name)
     timeless = {"seconds": 0, "startup_seconds": 0}
     assert broken.state() | timeless == whole.state() | timeless
-    figures = [[(r["step"], r["perplexity"]) for r in events(run, "valid")] for run in (broken, whole)]
+    figures = [
+        [(r["step"], r["perplexity"]) for r in events(run, "valid")] for run in (broken, whole)
+    ]
     assert figures[0] == figures[1]
 
 
