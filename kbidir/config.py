@@ -118,6 +118,7 @@ class TrainingConfig(Section):
     batch_tokens: Count = 1000
     batch_sentences: Count | None = None
     learning_rate: Positive | None = None
+    adam_beta2: Rate = 0.98
     schedule: Literal["linear", "plateau"] = "linear"
     warmup: Rate = 0.04
     decay_after_epoch: Count = 8
@@ -138,6 +139,7 @@ class SearchConfig(Section):
     scoring: Literal["mean", "penalties"] = "mean"
     length_penalty: NonNegative = 0.0
     coverage_penalty: NonNegative = 0.0
+    prune: NonNegative = 0.0
     length_ratio: Positive = 3.0
     min_length: Count = 1
     max_length: Count | None = None

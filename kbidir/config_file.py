@@ -22,7 +22,7 @@ _NOT_A_PATH = re.compile(r"(sample|sacrebleu|https?):")
 
 def load_config(path: str | Path, overrides: Iterable[str] = ()) -> Config:
     """Reads a config, and then overrides of the form `section.key=value`."""
-    table = _merged(_read_inheriting(Path(path), ()), _anchored(parse_overrides(overrides), Path()))
+    table = _merged(_read_inheriting(Path(path), ()), anchored(parse_overrides(overrides), Path()))
     return _checked(Config, table, str(path))
 
 
@@ -67,7 +67,7 @@ def _read_inheriting(path: Path, heirs: tuple[Path, ...]) -> Table:
         raise KbidirError(f"{path} inherits from itself")
     table = read_toml(path)
     parent = table.pop("inherit", None)
-    table = _anchored(table, path.parent)
+    table = anchored(table, path.parent)
     if parent is None:
         return table
     return _merged(_read_inheriting(path.parent / str(parent), (*heirs, path.resolve())), table)
@@ -81,7 +81,7 @@ def _merged(base: Table, changes: Table) -> Table:
     return merged
 
 
-def _anchored(table: Table, folder: Path) -> Table:
+def anchored(table: Table, folder: Path) -> Table:
     """Makes the table's paths absolute, reading them as relative to `folder`."""
 
     def anchor(value: Any) -> Any:

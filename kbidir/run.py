@@ -26,6 +26,7 @@ class Run:
         self.prepared = self.folder / "prepared"
         self.model = self.folder / "model.keras"
         self.tensorboard = self.folder / "tensorboard"
+        self.report = self.folder / "report"
         self._manifest = self.folder / "run.json"
         self._config = self.folder / "config.toml"
         self._checkpoint = self.folder / "checkpoint.npz"

@@ -14,7 +14,18 @@ from pathlib import Path
 
 from kbidir.config import Precision
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+
+
+def start_for_training() -> None:
+    """Also asks for oneDNN, which TensorFlow by itself uses only on recent CPUs.
+
+    On older ones it speeds up training's transposed products by a third. Search has none of those,
+    and there it would only spend time and memory on a kernel for each shape.
+    """
+    if platform.machine() == "x86_64" and "tensorflow" not in sys.modules:
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    start()
 
 
 @functools.cache
@@ -22,11 +33,15 @@ def start() -> None:
     """Call before anything imports TensorFlow. `TF_CPP_MIN_LOG_LEVEL=0` brings its log back."""
     os.environ["KERAS_BACKEND"] = "tensorflow"
     quiet = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3"
+    if cores() == 2:
+        # Two independent streams of work, each on a core, beat splitting every small operation.
+        os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
     if platform.libc_ver()[0] == "glibc":
         # Otherwise every large tensor is a fresh mapping, and each of its pages faults.
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)
+        libc.mallopt(_M_ARENA_MAX, max(cores() // 2, 1))  # what one thread frees, another can use
     collecting = gc.isenabled()
     gc.disable()  # the import makes a million objects and no garbage
     try:
@@ -85,6 +100,14 @@ def has_unusable_gpu() -> bool:
         bool(shutil.which("nvidia-smi"))
         and not hidden
         and not tf.config.list_physical_devices("GPU")
+    )
+
+
+def one_thread_per_operation() -> bool:
+    import tensorflow as tf
+
+    return os.environ.get("TF_NUM_INTRAOP_THREADS") == "1" and not tf.config.get_visible_devices(
+        "GPU"
     )
 
 

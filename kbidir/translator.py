@@ -29,8 +29,11 @@ from kbidir.text import TextPipeline
 
 # Lines are sorted by length within windows of this many, so memory does not grow with the input.
 WINDOW = 4096
-# A batch of long sentences has fewer rows, so that it needs no more memory than any other.
-TOKENS_PER_ROW = 32
+# A step alternates large products with small operations. A second batch keeps idle cores busy.
+BATCHES_AT_ONCE = 2
+# Attention holds source tokens x beam x width numbers. Past this many for each row of `batch_size`,
+# a batch has fewer rows, so that memory does not grow with the sentences or the model.
+NUMBERS_PER_ROW = 32 * 5 * 256
 
 
 @dataclass(frozen=True)
@@ -102,16 +105,15 @@ class Translator:
         return [self._joined(parts) for parts in by_line]
 
     def _sentences(self, rows: list[list[int]]) -> list[list[Hypothesis]]:
-        size = self.config.search.batch_size
-        batches = by_length([len(row) for row in rows], size, size * TOKENS_PER_ROW)
+        size, beam = self.config.search.batch_size, self.config.search.beam
+        tokens = size * NUMBERS_PER_ROW // (beam * self.model.settings.hidden_size)
+        batches = by_length([len(row) for row in rows], size, tokens)
         function = self.search.get_concrete_function() if len(batches) > 1 else self.search
 
         def translate(batch: np.ndarray) -> list[list[Hypothesis]]:
             return self._decoded(function(tf.constant(padded([rows[index] for index in batch]))))
 
-        # A step alternates large products with small operations that use one core. A second batch
-        # keeps the other cores busy meanwhile.
-        with ThreadPoolExecutor(2) as pool:
+        with ThreadPoolExecutor(BATCHES_AT_ONCE) as pool:
             results = list((pool.map if len(batches) > 1 else map)(translate, batches))
         found = dict(zip(itertools.chain(*batches), itertools.chain(*results), strict=True))
         return [found[index] for index in range(len(rows))]

@@ -13,7 +13,7 @@ from kbidir.commands import main
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "kbidir" / "sample"
 
-runtime.start()
+runtime.start_for_training()
 
 
 @pytest.fixture(scope="session")

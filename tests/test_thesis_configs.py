@@ -24,13 +24,14 @@ PINNED = {
     },
     "training": {
         **{"seed": 1, "epochs": 15, "batch_sentences": 80, "learning_rate": 0.001, "warmup": 0},
+        **{"adam_beta2": 0.999},
         **{"schedule": "plateau", "decay_after_epoch": 8, "clip_norm": 5, "label_smoothing": 0},
         **{"average": False, "patience": 0, "select": "perplexity", "precision": "float32"},
     },
     "search": {
         **{"direction": "forward", "beam": 8, "nbest": 1, "precision": "float32"},
         **{"scoring": "penalties", "length_penalty": 0.33, "coverage_penalty": 0.33},
-        **{"min_length": 1, "max_length": 100, "length_ratio": 100},
+        **{"prune": 0, "min_length": 1, "max_length": 100, "length_ratio": 100},
     },
 }
 CHINESE = {"text.joint": False}

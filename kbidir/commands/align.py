@@ -20,20 +20,12 @@ def align(run: Path, source: Path, target: Path) -> None:
     Japanese, each character is a word.
     """
     from kbidir import runtime
-    from kbidir.commands.score import MAX_TOKENS
-    from kbidir.corpus import read_lines
-    from kbidir.errors import KbidirError
-    from kbidir.metrics.evaluation import check_parallel
+    from kbidir.commands.given_pairs import read_given_pairs
     from kbidir.run import Run
 
     opened = Run.open(run)
-    sources, targets = list(read_lines(source)), list(read_lines(target))
-    check_parallel([(str(source), sources), (str(target), targets)])
     data, pipelines = opened.config().data, opened.pipelines()
-    for path, lines, pipeline in zip((source, target), (sources, targets), pipelines, strict=True):
-        for number, row in enumerate(pipeline.encode(lines), 1):
-            if len(row) > MAX_TOKENS:
-                raise KbidirError(f"{path}, line {number}: over {MAX_TOKENS:,} tokens; split it")
+    (sources, targets), _ = read_given_pairs(source, target, pipelines)
 
     runtime.start()
     from kbidir.alignment import Aligner, links, split_pairs

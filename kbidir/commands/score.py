@@ -5,10 +5,7 @@ from pathlib import Path
 
 import click
 
-from kbidir.errors import KbidirError
-
 _FILE = click.Path(path_type=Path, dir_okay=False)
-MAX_TOKENS = 2000
 
 
 @click.command()
@@ -21,21 +18,11 @@ def score(run: Path, source: Path, target: Path) -> None:
     Perplexity and accuracy over all pairs go to standard error.
     """
     from kbidir import runtime
-    from kbidir.corpus import read_lines
+    from kbidir.commands.given_pairs import read_given_pairs
     from kbidir.run import Run
 
     opened = Run.open(run)
-    sources, targets = list(read_lines(source)), list(read_lines(target))
-    if len(sources) != len(targets):
-        raise KbidirError(f"{source} has {len(sources):,} lines but {target} has {len(targets):,}")
-    if not sources:
-        raise KbidirError(f"{source} is empty")
-    source_text, target_text = opened.pipelines()
-    rows = source_text.encode(sources), target_text.encode(targets)
-    for path, side in zip((source, target), rows, strict=True):
-        for number, row in enumerate(side, 1):
-            if len(row) > MAX_TOKENS:
-                raise KbidirError(f"{path}, line {number}: over {MAX_TOKENS:,} tokens; split it")
+    _, rows = read_given_pairs(source, target, opened.pipelines())
 
     runtime.start()
     from kbidir.model.loading import load_model

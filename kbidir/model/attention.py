@@ -39,11 +39,11 @@ class AdditiveAttention(Layer):
             tf.where(encoded.is_token, 0.0, -1e9),
         )
 
-    def affines(self, memory: Memory) -> dict[str, Affine]:
-        return {
-            "query": Affine(self.read(self.state_kernel), self.read(self.state_bias)),
-            "context": Affine(memory.values, tf.zeros([self.size], self.compute_dtype)),
-        }
+    def query(self) -> Affine:
+        return Affine(self.read(self.state_kernel), self.read(self.state_bias))
+
+    def context(self, memory: Memory) -> Affine:
+        return Affine(memory.values, tf.zeros([self.size], self.compute_dtype))
 
     def step(
         self, products: Products, hidden: tf.Tensor, memory: Memory

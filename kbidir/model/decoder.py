@@ -66,7 +66,7 @@ class Decoder(Layer):
             unwanted = tf.nest.map_structure(lambda _: None, state.layers)
             return state, DecoderState(unwanted, state.attentional)
 
-        affines = self.affines(self.word_gates(words), memory)
+        affines = self.bound(self.affines(), self.word_gates(words), memory)
         states = self.norm.call(
             unroll(step, affines, start, masks, tf.shape(target)[1]).attentional
         )
@@ -81,10 +81,17 @@ class Decoder(Layer):
         """What embedded words [T, B, E] add to the first cell's gates, its bias included."""
         return project(words, self.read(self.word_kernel), self.cells[0].affine().offset)
 
-    def affines(self, word_gates: tf.Tensor, memory: Memory) -> dict[str, Affine]:
-        affines = {f"cell{index}": cell.affine() for index, cell in enumerate(self.cells)}
-        affines["cell0"] = affines["cell0"]._replace(offset=word_gates)
-        return affines | self.attention.affines(memory)
+    def affines(self) -> dict[str, Affine]:
+        """The products of a step that depend on the weights alone."""
+        cells = {f"cell{index}": cell.affine() for index, cell in enumerate(self.cells)}
+        return cells | {"query": self.attention.query()}
+
+    def bound(
+        self, affines: dict[str, Affine], word_gates: tf.Tensor, memory: Memory
+    ) -> dict[str, Affine]:
+        """All the products of a step: `affines`, given the previous words and the source."""
+        first = affines["cell0"]._replace(offset=word_gates)
+        return affines | {"cell0": first, "context": self.attention.context(memory)}
 
     def step(
         self,

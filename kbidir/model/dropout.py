@@ -4,10 +4,10 @@ import tensorflow as tf
 
 
 class Dropout:
-    """The masks of one training step. They are the same however the batch is split over devices."""
+    """The masks of one training step. They are the same however the batch is split up."""
 
-    def __init__(self, rate: float, seed: tf.Tensor) -> None:
-        self._rate = rate
+    def __init__(self, rate: float, seed: tf.Tensor, first_row: tf.Tensor) -> None:
+        self._rate, self._first_row = rate, first_row
         self._seed = tf.cast(seed, tf.int64)
         self._drawn = 0
 
@@ -15,9 +15,7 @@ class Dropout:
         """Zeros and 1 / (1 - rate), [T, B, width], for `like`: [T, B, ...]."""
         self._drawn += 1
         length, rows = tf.shape(like)[0], tf.shape(like)[1]
-        first = (
-            tf.cast(tf.distribute.get_replica_context().replica_id_in_sync_group, tf.int32) * rows
-        )
+        first = self._first_row
         seed = self._seed + tf.constant([self._drawn << 32, 0], tf.int64)
         # Drawn row by row, so the rows that pad a global batch change no earlier ones.
         noise = tf.random.stateless_uniform([first + rows, length, width], seed, alg="philox")

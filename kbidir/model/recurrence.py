@@ -25,7 +25,7 @@ class Affine(NamedTuple):
     offset: tf.Tensor
 
     def apply(self, inputs: tf.Tensor) -> tf.Tensor:
-        return _multiply(inputs, self.kernel) + self.offset
+        return _multiply(inputs, self.kernel, self.offset.shape[-1]) + self.offset
 
 
 def unroll(
@@ -75,9 +75,10 @@ class _Tap:
     operands: tf.Tensor  # [T, B, I], known once the loop has run
 
     def __init__(self, affine: Affine, length: tf.Tensor, rows: tf.Tensor) -> None:
-        self._kernel = tf.stop_gradient(affine.kernel)
+        kernel = tf.stop_gradient(affine.kernel)
+        self._shape, self._kernel = kernel.shape, widened(kernel)
         # On a CPU, a thin product with `transpose_b` is several times slower than a plain one.
-        self._transposed = tf.linalg.matrix_transpose(self._kernel)
+        self._transposed = widened(tf.linalg.matrix_transpose(kernel))
 
         @tf.custom_gradient
         def attach(kernel: tf.Tensor, offsets: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
@@ -91,15 +92,18 @@ class _Tap:
     def apply(self, operand: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
         @tf.custom_gradient
         def affine(operand: tf.Tensor, offset: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
-            result = _multiply(operand, self._kernel) + offset
-            return result, lambda gradient: (_multiply(gradient, self._transposed), gradient)
+            result = _multiply(operand, self._kernel, self._shape[-1]) + offset
+            return result, lambda gradient: (
+                _multiply(gradient, self._transposed, self._shape[-2]),
+                gradient,
+            )
 
         return affine(operand, self._offsets.read(time))
 
     def _kernel_gradient(self, results: tf.Tensor) -> tf.Tensor:
-        if self._kernel.shape.rank == 3:
+        if self._shape.rank == 3:
             return tf.einsum("tbi,tbo->bio", self.operands, results)
-        inputs, outputs = self._kernel.shape
+        inputs, outputs = self._shape
         return tf.matmul(
             tf.reshape(self.operands, [-1, inputs]),
             tf.reshape(results, [-1, outputs]),
@@ -107,10 +111,22 @@ class _Tap:
         )
 
 
-def _multiply(inputs: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+def widened(kernel: tf.Tensor) -> tf.Tensor:
+    """A kernel [I, O] with some spare columns, which a product with it then drops.
+
+    Rows that are a multiple of 2 KB apart compete for the same lines of a CPU's cache, which can
+    halve the speed of a product with few rows.
+    """
+    if kernel.shape.rank == 3 or kernel.shape[1] % 512:
+        return kernel
+    return tf.pad(kernel, [[0, 0], [0, 16]])
+
+
+def _multiply(inputs: tf.Tensor, kernel: tf.Tensor, width: int | None) -> tf.Tensor:
     if kernel.shape.rank == 3:
         return tf.squeeze(tf.matmul(tf.expand_dims(inputs, 1), kernel), 1)
-    return tf.matmul(inputs, kernel)
+    product = tf.matmul(inputs, kernel)
+    return product if kernel.shape[1] == width else product[:, :width]
 
 
 def _unstack(sequence: tf.Tensor) -> tf.TensorArray:

@@ -6,6 +6,7 @@ from typing import Any, Self
 import keras
 import tensorflow as tf
 
+from kbidir import runtime
 from kbidir.config import ModelConfig, RegularizerConfig
 from kbidir.model.attention import AdditiveAttention, Memory
 from kbidir.model.decoder import Decoder
@@ -108,14 +109,30 @@ class TranslationModel(keras.Model):
         over the replicas is then the global value.
         """
         source, target = (tf.cast(ids, tf.int32) for ids in inputs)
-        dropout = None
-        if training and self.settings.dropout:
-            dropout = Dropout(self.settings.dropout, self.seeds.next())
         tokens = tf.cast(_tokens(target), tf.float32)
         if global_tokens is not None:
             replicas = tf.distribute.get_strategy().num_replicas_in_sync
             tokens = tf.cast(global_tokens, tf.float32) / replicas
+        seed = self.seeds.next() if training and self.settings.dropout else None
+        rows = tf.shape(source)[0]
+        first = (
+            tf.cast(tf.distribute.get_replica_context().replica_id_in_sync_group, tf.int32) * rows
+        )
 
+        # Two decoders keep two cores busy. With one decoder, each core takes half of the rows.
+        lanes = 2 if len(self.decoders) == 1 and runtime.one_thread_per_operation() else 1
+        results = []
+        for lane in range(lanes):
+            span = slice(rows * lane // lanes, rows * (lane + 1) // lanes)
+            dropout = (
+                None if seed is None else Dropout(self.settings.dropout, seed, first + span.start)
+            )
+            results.append(self._losses_of(source[span], target[span], dropout, tokens))
+        return tf.nest.map_structure(lambda *parts: tf.add_n(parts), *results)
+
+    def _losses_of(
+        self, source: tf.Tensor, target: tf.Tensor, dropout: Dropout | None, tokens: tf.Tensor
+    ) -> dict[str, tf.Tensor]:
         encoded = self.encoder.call(source, dropout)
         memories = self._memories(encoded)
         states, results = {}, {}

@@ -66,6 +66,9 @@ def beam_search(
         log_probs, parents, tokens = _best(live, steps, tokens, batch, beam)  # each [B, K]
         taken = tf.reduce_sum(tf.cast(finished.log_probs > IMPOSSIBLE, tf.int32), 1, keepdims=True)
         chosen = (tf.range(beam) < beam - taken) & (log_probs > IMPOSSIBLE)
+        if config.prune:
+            close = log_probs >= log_probs[:, :1] - config.prune
+            chosen &= close | (tf.range(beam) < config.nbest - taken)
         ends = chosen & tf.equal(tokens, END)
         coverage = (
             live.coverage + prediction.attention if config.coverage_penalty else live.coverage
@@ -76,9 +79,7 @@ def beam_search(
             rows = tf.gather_nd(parents, spots)
             ids = tf.concat([tf.gather(live.ids, rows), tf.gather_nd(tokens, spots)[:, None]], 1)
             inherited = tf.nest.map_structure(lambda part: tf.gather(part, rows), (coverage, state))
-            return _Live(
-                *tf.unstack(spots, axis=1), ids, tf.gather_nd(log_probs, spots), *inherited
-            )
+            return _Live(spots[:, 0], spots[:, 1], ids, tf.gather_nd(log_probs, spots), *inherited)
 
         ended = extended(ends, ())
         free = taken + tf.cumsum(tf.cast(ends, tf.int32), 1, exclusive=True)

@@ -1,13 +1,14 @@
 """A trained decoder as a `Stepper`."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
 from kbidir.model.attention import Memory
 from kbidir.model.decoder import Decoder, DecoderState
 from kbidir.model.encoder import Encoded
-from kbidir.model.generator import log_normalizer
+from kbidir.model.loss import exponentials
+from kbidir.model.recurrence import widened
 from kbidir.model.targets import real_tokens
 from kbidir.search.stepper import Prediction
 from kbidir.search.top_k import BLOCK
@@ -30,27 +31,28 @@ class DecoderStepper:
 
     def __init__(self, decoder: Decoder) -> None:
         self._decoder = decoder
-        self._derived = {
-            name: tf.Variable(value, trainable=False, name=name)
-            for name, value in self._derive().items()
-        }
+        self._derived = tf.nest.map_structure(
+            lambda value: tf.Variable(value, trainable=False), self._derive()
+        )
 
     def refresh(self) -> None:
-        for name, value in self._derive().items():
-            self._derived[name].assign(value)
+        tf.nest.map_structure(lambda old, new: old.assign(new), self._derived, self._derive())
 
-    def _derive(self) -> dict[str, tf.Tensor]:
-        generator = self._decoder.generator
+    def _derive(self) -> dict[str, Any]:
+        decoder, generator = self._decoder, self._decoder.generator
         size = generator.bias.shape[0]
         spare = -size % BLOCK
+        # A product with few rows is several times faster without `transpose_b`.
+        kernel = tf.transpose(generator.read(generator.rows.table))
         derived = {
-            # A product with few rows is several times faster without `transpose_b`.
-            "kernel": tf.pad(
-                tf.transpose(generator.read(generator.rows.table)), [[0, 0], [0, spare]]
-            ),
+            "affines": {
+                name: affine._replace(kernel=widened(affine.kernel))
+                for name, affine in decoder.affines().items()
+            },
+            "kernel": tf.pad(kernel, [[0, 0], [0, spare]]),
             "bias": tf.pad(generator.bias.value, [[0, spare]], constant_values=float("-inf")),
         }
-        if size * self._decoder.word_kernel.shape[1] <= TABLE_LIMIT:
+        if size * decoder.word_kernel.shape[1] <= TABLE_LIMIT:
             # Looking a word's gates up saves a product at every step.
             derived["word_gates"] = self._compute_word_gates(tf.range(size))
         return derived
@@ -67,19 +69,18 @@ class DecoderStepper:
     def step(
         self, ids: tf.Tensor, state: DecoderState, memory: DecoderMemory, sentences: tf.Tensor
     ) -> tuple[Prediction, DecoderState]:
-        derived = {name: tf.convert_to_tensor(value) for name, value in self._derived.items()}
+        derived = tf.nest.map_structure(tf.convert_to_tensor, self._derived)
         if "word_gates" in derived:
             word_gates = tf.gather(derived["word_gates"], ids)
         else:
             word_gates = self._compute_word_gates(ids)
         own = tf.nest.map_structure(lambda part: tf.gather(part, sentences), memory.attention)
-        products = {
-            name: affine.apply for name, affine in self._decoder.affines(word_gates, own).items()
-        }
+        affines = self._decoder.bound(derived["affines"], word_gates, own)
+        products = {name: affine.apply for name, affine in affines.items()}
         state, weights = self._decoder.step(products, state, own)
         logits = tf.matmul(self._decoder.norm.call(state.attentional), derived["kernel"])
         logits = tf.nn.bias_add(tf.cast(logits, tf.float32), derived["bias"])
-        return Prediction(logits, log_normalizer(logits), weights), state
+        return Prediction(logits, exponentials(logits)[2], weights), state
 
     def score(self, memory: DecoderMemory, sentences: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
         own = tf.nest.map_structure(lambda part: tf.gather(part, sentences), memory)

@@ -33,7 +33,7 @@ def report_run(folder: Path, out: Path | None = None) -> str:
         say(f"Warning: {error}\nScoring the validation pairs instead.")
         tests = []
     variants = {name: [Trial(config, folder)]}
-    return _report(Study("report", name, out or folder / "report", variants), tests)
+    return _report(Study("report", name, out or Run(folder).report, variants), tests)
 
 
 def _report(study: Study, tests: list[ScoredCorpus]) -> str:

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import tomli_w
 
 from kbidir.config import Config
-from kbidir.config_file import Table, _anchored, load_config, parse_overrides, read_toml
+from kbidir.config_file import Table, anchored, load_config, parse_overrides, read_toml
 from kbidir.errors import KbidirError
 from kbidir.study.plan import Study, Sweep, Trial
 
@@ -98,7 +98,7 @@ def _as_overrides(changes: Any, folder: Path) -> list[str]:
         )
     _refuse_seed(changes)
     overrides = []
-    for section, settings in _anchored(changes, folder).items():
+    for section, settings in anchored(changes, folder).items():
         for key, value in settings.items():
             if isinstance(value, dict):
                 raise KbidirError(

@@ -44,14 +44,14 @@ class Checkpoints(keras.callbacks.Callback):
             variables[name].assign(array)
 
     def save(self) -> None:
-        arrays = {name: variable.numpy() for name, variable in self._variables().items()}
-        if not all(np.isfinite(array).all() for array in arrays.values()):
+        variables = self._variables()  # copied one at a time, as they are checked and written
+        if not all(np.isfinite(variable.numpy()).all() for variable in variables.values()):
             raise KbidirError(
                 f"the weights are not finite at step {self._state.step} and were not saved; "
                 "fit into a new folder with a lower training.learning_rate"
             )
         self._budget.tick()
-        self._run.write_checkpoint(dataclasses.asdict(self._state), arrays)
+        self._run.write_checkpoint(dataclasses.asdict(self._state), variables)
         self._saved_at = self._state.seconds
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:

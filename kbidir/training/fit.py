@@ -62,7 +62,7 @@ def fit(config: Config | str | Path, out: str | Path | None = None) -> Path:
             state.finished_under, state.stalls = None, 0
         run.write_config(config)
         _describe(prepared)
-        runtime.start()
+        runtime.start_for_training()
         from kbidir.training.loop import train
 
         train(config, run, prepared, batches, tests, budget, state)
@@ -76,7 +76,7 @@ def default_folder(config_file: Path) -> Path:
 def _prepare(run: Run, config: Config, data: str) -> None:
     say("Cleaning the corpus and learning its vocabulary")
     with ThreadPoolExecutor(1) as pool, replacing(run.prepared) as folder:
-        pool.submit(runtime.start)  # takes seconds, which can pass meanwhile
+        pool.submit(runtime.start_for_training)  # takes seconds, which can pass meanwhile
         prepare(config, folder)
     run.write_manifest(data)
 

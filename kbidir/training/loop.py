@@ -40,7 +40,7 @@ def train(
     keras.utils.set_random_seed(training.seed)
     with strategy.scope():
         model = _model(config, prepared, policy)
-        model.compile(FusedAdam(config.learning_rate, beta_2=0.98, epsilon=1e-8))
+        model.compile(FusedAdam(config.learning_rate, beta_2=training.adam_beta2, epsilon=1e-8))
         model.optimizer.build(model.trainable_weights)
     say(f"The model has {model.count_params():,} weights; an epoch is {batches.per_epoch:,} steps")
 

@@ -48,8 +48,8 @@ def test_a_forward_export_holds_no_backward_weights(trained):
     module, _ = saved_model.serving_module(translator)
     held = {id(variable) for variable in module.variables}
     model = translator.model
-    assert id(model.forward_decoder.cells[0].kernel.value) in held
-    assert id(model.backward_decoder.cells[0].kernel.value) not in held
+    assert id(model.forward_decoder.attention.scorer.value) in held
+    assert id(model.backward_decoder.attention.scorer.value) not in held
     assert id(model.regularizer.kernel.value) not in held
 
 

@@ -3,8 +3,13 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from kbidir.model import Embedding, Generator
-from kbidir.model.generator import CHUNK, log_normalizer
+from kbidir.model import Embedding, Generator, loss
+from kbidir.model.loss import MIN_CHUNK_TOKENS as CHUNK
+
+
+@pytest.fixture(autouse=True)
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(loss, "CHUNK_LOGITS", 1)
 
 
 def make(count):
@@ -43,4 +48,6 @@ def test_predictions_equal_a_plain_softmax():
 @pytest.mark.parametrize("shift", [0.0, 500.0, -500.0])
 def test_the_normalizer_holds_for_logits_of_any_size(shift):
     logits = tf.constant([[1.0, 2.0, 3.0]]) + shift
-    np.testing.assert_allclose(log_normalizer(logits), tf.reduce_logsumexp(logits, 1), rtol=1e-6)
+    numerators, sums, normalizers = loss.exponentials(logits)
+    np.testing.assert_allclose(numerators / sums, tf.nn.softmax(logits), rtol=1e-5)
+    np.testing.assert_allclose(normalizers, tf.reduce_logsumexp(logits, 1), rtol=1e-6)

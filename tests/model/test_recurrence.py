@@ -15,7 +15,9 @@ def with_autodiff(affines, state, inputs, length):
     outputs = []
     for time in range(length):
         now = affines | {"first": Affine(affines["first"].kernel, affines["first"].offset[time])}
-        state, output = step({name: affine.apply for name, affine in now.items()}, state, inputs[time])
+        state, output = step(
+            {name: affine.apply for name, affine in now.items()}, state, inputs[time]
+        )
         outputs.append(output)
     return tf.stack(outputs)
 
@@ -25,6 +27,8 @@ def with_autodiff(affines, state, inputs, length):
 def test_deferred_gradients_equal_autodiffs(seed, compiled):
     random = np.random.default_rng(seed)
     length, rows, a, b, c = (int(n) for n in random.integers(1, 6, 5))
+
+    b *= 512 if seed == 0 else 1  # a width that gets spare columns
 
     def draw(*shape):
         return tf.constant(random.normal(size=shape))

@@ -54,6 +54,19 @@ def test_dropout_differs_from_step_to_step_and_repeats_with_the_seed():
     assert first == losses()
 
 
+@pytest.mark.parametrize("rows", [1, 5])
+def test_giving_each_core_half_of_the_rows_changes_no_gradient(rows, monkeypatch):
+    def gradients(halves):
+        monkeypatch.setattr("kbidir.runtime.one_thread_per_operation", lambda: halves)
+        model = toy_model(dropout=0.3, backward=False, options={"seed": 3})
+        with tf.GradientTape() as tape:
+            loss = model(toy_batch(0, rows), training=True)["forward_loss"]
+        return map(tf.convert_to_tensor, tape.gradient(loss, [w.value for w in model.weights]))
+
+    for whole, halved in zip(gradients(False), gradients(True), strict=True):
+        np.testing.assert_allclose(whole, halved, atol=1e-5)
+
+
 def test_a_step_that_is_not_finite_changes_no_weight():
     model = toy_model(backward=False)
     model.compile(FusedAdam())

@@ -102,6 +102,15 @@ def test_both_decoders_judge_candidates_that_only_one_narrow_beam_found(seed):
         assert words_of(ranked, sentence) == [words for _, words in expected[:2]]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_harsh_pruning_is_greedy_search_but_still_fills_the_nbest_list(seed):
+    tables = {"forward": Table(seed)}
+    greedy, pruned = run(tables, SearchConfig(beam=1)), run(tables, SearchConfig(prune=1e-6))
+    assert words_of(pruned, 0) == words_of(greedy, 0)
+    np.testing.assert_array_equal(pruned.scores, greedy.scores)
+    assert np.isfinite(run(tables, SearchConfig(prune=1e-6, nbest=3)).scores).all()
+
+
 def test_a_looping_model_is_capped_by_each_sources_length_and_flagged():
     table = Table(0)
     table.logits[..., END] = -50
