@@ -140,8 +140,8 @@ class SearchConfig(Section):
     length_penalty: NonNegative = 0.0
     coverage_penalty: NonNegative = 0.0
     prune: NonNegative = 0.0
-    length_ratio: Positive = 3.0
-    min_length: Count = 1
+    length_ratio: Annotated[Positive, Field(le=100)] = 3.0
+    min_length: Annotated[Count, Field(le=1000)] = 1
     max_length: Count | None = None
     batch_size: Count = 64
     precision: Precision = "auto"

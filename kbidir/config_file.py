@@ -89,7 +89,7 @@ def anchored(table: Table, folder: Path) -> Table:
             return [anchor(item) for item in value]
         if not isinstance(value, str) or _NOT_A_PATH.match(value):
             return value
-        return os.path.normpath(folder.resolve() / Path(value).expanduser())
+        return os.path.normpath(folder.resolve() / os.path.expanduser(value))  # noqa: PTH111
 
     paths = {
         name: {key: anchor(table[name][key]) for key in keys if key in table[name]}

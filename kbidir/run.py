@@ -65,7 +65,7 @@ class Run:
 
     @property
     def has_trained(self) -> bool:
-        return self._checkpoint.exists() or self.model.exists()
+        return self.model.exists() or (self.state() or {}).get("step", 0) > 0
 
     def manifest(self) -> dict[str, Any]:
         with self.reading(self._manifest):

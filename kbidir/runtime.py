@@ -32,6 +32,7 @@ def start_for_training() -> None:
 def start() -> None:
     """Call before anything imports TensorFlow. `TF_CPP_MIN_LOG_LEVEL=0` brings its log back."""
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # or one command takes all memory
     quiet = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3"
     if cores() == 2:
         # Two independent streams of work, each on a core, beat splitting every small operation.
@@ -52,6 +53,7 @@ def start() -> None:
     finally:
         if collecting:
             gc.enable()
+    tf.config.experimental.enable_tensor_float_32_execution(False)  # float32 means float32
     if quiet:
         tf.get_logger().setLevel("ERROR")
 

@@ -16,13 +16,14 @@ from kbidir.batching import by_length, padded
 from kbidir.config import Config
 from kbidir.config_file import with_search
 from kbidir.errors import KbidirError
+from kbidir.limits import refusal
 from kbidir.model import TranslationModel
 from kbidir.model.loading import load_model
 from kbidir.run import Run
 from kbidir.search.beam import IMPOSSIBLE
 from kbidir.search.decoder_stepper import DecoderStepper
 from kbidir.search.directions import ROLES, Ranked, search
-from kbidir.segments.sentences import MAX_LINE_CHARACTERS, separator, split_sentences
+from kbidir.segments.sentences import separator, split_sentences
 from kbidir.streams import windows
 from kbidir.symbols import PAD
 from kbidir.text import TextPipeline
@@ -96,7 +97,9 @@ class Translator:
         return search(self._steppers, memories, encoded.is_token, self.config.search, forbidden)
 
     def _window(self, lines: list[str]) -> list[list[Hypothesis]]:
-        sentences, owners = self.split(tf.constant(lines, tf.string))
+        sentences, owners = self.split(
+            tf.constant([line.encode(errors="replace") for line in lines])
+        )
         rows = self.source.encode([sentence.decode() for sentence in sentences.numpy()])
         by_line: list[list[list[Hypothesis]]] = [[] for _ in lines]
         owners = [owner for owner, row in zip(owners.numpy(), rows, strict=True) if row]
@@ -143,10 +146,3 @@ class Translator:
             )
             for parts in zip(*sentences, strict=False)
         ]
-
-
-def refusal(line: str) -> str | None:
-    """Why a line cannot be translated, if it cannot."""
-    if len(line) > MAX_LINE_CHARACTERS:
-        return f"has {len(line):,} characters, and the limit is {MAX_LINE_CHARACTERS:,}; split it"
-    return None

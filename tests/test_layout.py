@@ -5,13 +5,14 @@ import pytest
 from tests.conftest import ROOT
 
 LEVELS = [
-    {"errors", "languages", "symbols", "messages", "streams"},
+    {"errors", "languages", "symbols", "messages", "streams", "limits"},
     {"config", "files", "batching"},
     {"config_file", "runtime", "corpus", "text", "metrics"},
     {"run", "preparation"},
     {"model", "segments"},
     {"search"},
-    {"translator", "scorer", "alignment"},
+    {"translator", "scorer"},
+    {"alignment"},
     {"training", "export"},
     {"study"},
     {"commands"},

@@ -5,7 +5,7 @@ import pytest
 
 from kbidir import KbidirError, Translator
 from kbidir import translator as module
-from kbidir.segments.sentences import MAX_LINE_CHARACTERS
+from kbidir.limits import MAX_LINE_CHARACTERS
 
 
 def test_blank_in_is_blank_out(translator):

@@ -4,10 +4,9 @@ from pathlib import Path
 
 from kbidir.corpus import read_lines
 from kbidir.errors import KbidirError
+from kbidir.limits import MAX_PAIR_TOKENS
 from kbidir.metrics.evaluation import check_parallel
 from kbidir.text import TextPipeline
-
-MAX_TOKENS = 2000
 
 
 def read_given_pairs(
@@ -19,6 +18,7 @@ def read_given_pairs(
     rows = [pipeline.encode(side) for pipeline, side in zip(pipelines, lines, strict=True)]
     for path, side in zip((source, target), rows, strict=True):
         for number, row in enumerate(side, 1):
-            if len(row) > MAX_TOKENS:
-                raise KbidirError(f"{path}, line {number}: over {MAX_TOKENS:,} tokens; split it")
+            if len(row) > MAX_PAIR_TOKENS:
+                limit = f"{MAX_PAIR_TOKENS:,} tokens"
+                raise KbidirError(f"{path}, line {number} has over {limit}; split it")
     return lines, rows

@@ -1,8 +1,10 @@
 """`kbidir translate`: a line out for every line in."""
 
+import codecs
 import contextlib
 import json
 import os
+import stat
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +14,7 @@ import click
 
 from kbidir.commands.search_options import search_options, search_settings
 from kbidir.errors import KbidirError
+from kbidir.limits import refusal
 
 if TYPE_CHECKING:
     from kbidir.translator import Hypothesis, Translator
@@ -46,7 +49,9 @@ def translate(
     _check_files(source, output)
     with _opened(output) as file:
         translator = kbidir.Translator.load(run, **settings)
-        refused = _translate_all(translator, _windows(source, encoding), file, form)
+        refused = _translate_all(
+            translator, _windows(source, codecs.lookup(encoding).name), file, form
+        )
     if refused:
         raise KbidirError(f"{refused:,} of the lines got a blank line and no translation")
 
@@ -65,7 +70,8 @@ def _windows(source: Path, encoding: str) -> Iterator[list[str]]:
     if source == _STANDARD:
         # A reader of its own: Python cannot exit while a thread is blocked on `sys.stdin`.
         stream = open(0, "rb", closefd=False)  # noqa: SIM115
-        lines, is_file = decode_lines(stream, "standard input", encoding), stream.seekable()
+        lines = decode_lines(stream, "standard input", encoding)
+        is_file = stat.S_ISREG(os.fstat(0).st_mode)
     else:
         lines, is_file = read_lines(source, encoding), source.is_file()
     return (windows if is_file else windows_until_idle)(lines, WINDOW)
@@ -76,7 +82,7 @@ def _opened(output: Path) -> Iterator[TextIO]:
     """A file is replaced only once the whole translation is written."""
     from kbidir.files import replacing
 
-    if output == _STANDARD:
+    if output == _STANDARD or (output.exists() and os.path.samestat(os.fstat(1), output.stat())):
         yield sys.stdout
         return
     is_device = output.exists() and not output.is_file()
@@ -91,8 +97,6 @@ def _translate_all(
     translator: "Translator", windows: Iterator[list[str]], file: TextIO, form: str
 ) -> int:
     """Writes every line's result, and returns how many lines were refused."""
-    from kbidir.translator import refusal
-
     nbest = translator.config.search.nbest
     number = refused = 0
     for window in windows:

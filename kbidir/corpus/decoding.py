@@ -26,7 +26,10 @@ _WIDE_TEXT = re.compile("(?:[^\0-\x08][\0-\x08\x0e]){4}|(?:[^\0]\0\0\0){2}")
 
 _LINE = re.compile(".*\n|.+")
 _PIECE_BYTES = 1 << 16
-_REMEDY = "Save the file as UTF-8 or, for a corpus, set data.encoding to its encoding, such as"
+_REMEDY = (
+    "Save the file as UTF-8, or name its encoding "
+    "(data.encoding for a corpus, --encoding for translate), such as"
+)
 
 
 def decode_lines(

@@ -20,6 +20,8 @@ _SAVED_MODEL_FILES = {"saved_model.pb", "fingerprint.pb", "variables", "assets"}
 
 def export(run: Path, folder: Path, **search: Any) -> None:
     """Replaces `folder` only if it is empty or holds nothing but an earlier SavedModel."""
+    if set("[*?") & set(str(folder.resolve())):
+        raise KbidirError(f"TensorFlow cannot load a path with [, * or ? in it: {folder.resolve()}")
     names = {path.name for path in folder.iterdir()} if folder.exists() else set()
     if names and not ("saved_model.pb" in names and names <= _SAVED_MODEL_FILES):
         raise KbidirError(f"{folder} holds files that are not a SavedModel; choose another folder")

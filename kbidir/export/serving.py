@@ -5,7 +5,8 @@ from typing import Any
 import tensorflow as tf
 
 from kbidir.export.graph_text import GraphPieces, GraphTokens
-from kbidir.segments.sentences import MAX_LINE_CHARACTERS, separator
+from kbidir.limits import MAX_LINE_CHARACTERS
+from kbidir.segments.sentences import separator
 from kbidir.symbols import END, PAD
 from kbidir.text import SentencePiecePipeline
 from kbidir.translator import Translator

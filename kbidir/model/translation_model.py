@@ -64,6 +64,7 @@ class TranslationModel(keras.Model):
             self.regularizer = Regularizer(model.hidden_size, regularizer, dtype=policy)
             names.append("distance")
         self.means = [keras.metrics.Mean(name=name) for name in names]
+        self.supports_jit = False  # XLA would compile again for every batch shape
         self.built = True
 
     def _decoder(self, other: Decoder | None) -> Decoder:
@@ -200,10 +201,6 @@ class TranslationModel(keras.Model):
             return strategy.experimental_local_results(logs)[0]
 
         self.train_function = steps if self.run_eagerly else tf.function(steps, autograph=False)
-
-    def compile(self, *args: Any, jit_compile: bool = False, **kwargs: Any) -> None:
-        """XLA is off by default: it would compile again for every batch shape."""
-        super().compile(*args, jit_compile=jit_compile, **kwargs)
 
     def get_config(self) -> dict[str, Any]:
         return {

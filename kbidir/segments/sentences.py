@@ -4,15 +4,19 @@ import tensorflow as tf
 
 from kbidir.languages import is_unspaced
 
-MAX_LINE_CHARACTERS = 100_000
-
 _CLOSERS = r"""["'”’»」』）)]*"""
+_OPENERS = r"""["'“„‘«「『《（(¿¡]*"""
+# After a short capitalized word, a number or a word with no vowel, a stop may be an
+# abbreviation's: "Dr.", "3.", "vs.".
+_LAST_WORD = r"(?:\s[\p{Ll}'’-]*[aeiouyäöüéаеиоуыя][\p{Ll}'’-]*|\p{Lu}\p{Ll}{4,})"
+# Each is an end and a beginning. A beginning always holds a letter or a digit, since the model
+# would invent a sentence for a stray quotation mark.
 _BOUNDARIES = (
-    # A full-width stop, unless it is inside quotes that the sentence goes on from.
-    r"""([。！？]+)([^。！？"'”’」』）)\n])""",
-    # A stop before a capital. After a capitalized word, a number, or a word with no vowel, it may
-    # well be an abbreviation's: "Dr.", "3.", "vs.".
-    rf"""((?:[!?]|\s\p{{Ll}}*[aeiouyäöüéаеиоуыя]\p{{Ll}}*\.){_CLOSERS})\s+(["'“„‘«¿¡(]?\p{{Lu}})""",
+    # A quoted question is often followed by who asked it, so only a stop ends a quotation.
+    rf"""(。+(?: *[”’」』）)])*|[！？]+) *({_OPENERS} *[\p{{L}}\p{{N}}])""",
+    rf"((?:[!?]|{_LAST_WORD}\.){_CLOSERS})\s+({_OPENERS}\p{{Lu}})",
+    # Scripts without capitals.
+    rf"([!?।؟]+|\p{{Lo}}\p{{Lo}}\.\s)\s*({_OPENERS}\p{{Lo}})",
 )
 
 
@@ -29,7 +33,7 @@ def split_sentences(lines: tf.Tensor, language: str) -> tuple[tf.Tensor, tf.Tens
 
     def cut() -> tuple[tf.Tensor, tf.Tensor]:
         most = longest // 3
-        run = rf"(.{{1,{most}}}(?:$|[,;:，；：、])|.{{1,{most}}} |.{{{most}}})"
+        run = rf"(.{{1,{most}}}(?:$|[,;:] |[，；：、])|.{{1,{most}}} |.{{{most}}})"
         marked = tf.raw_ops.RegexReplace(input=sentences, pattern=run, rewrite="\\1\n")
         parts, within = _split(tf.where(lengths > longest, marked, sentences), "\n")
         return parts, tf.gather(owners, within)

@@ -1,5 +1,7 @@
 """Where training runs."""
 
+import functools
+
 import tensorflow as tf
 
 from kbidir import runtime
@@ -16,4 +18,9 @@ def choose_strategy(dtype_policy: str) -> tf.distribute.Strategy:
         say("Warning: TensorFlow cannot use this machine's GPU. Install kbidir[cuda] to enable it.")
     if len(devices) == 1:
         return tf.distribute.get_strategy()
-    return tf.distribute.MirroredStrategy([device.name for device in devices])
+    return _mirrored(*(device.name for device in devices))
+
+
+@functools.cache  # a second MirroredStrategy can abort the process
+def _mirrored(*devices: str) -> tf.distribute.Strategy:
+    return tf.distribute.MirroredStrategy(list(devices))

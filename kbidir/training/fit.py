@@ -10,6 +10,7 @@ from kbidir.config_file import load_config
 from kbidir.corpus import Pair, read_pairs
 from kbidir.errors import KbidirError
 from kbidir.files import replacing
+from kbidir.limits import refusal
 from kbidir.messages import say
 from kbidir.preparation import Prepared, fingerprint, prepare
 from kbidir.run import Run
@@ -19,7 +20,6 @@ from kbidir.training.budget import Budget, State
 # What may differ when a run is resumed. The corpora's text is compared, not their paths.
 _FREE_SETTINGS = {
     "data": {"train", "valid", "test", "encoding", "columns"},
-    "text": {"source_model", "target_model"},
     "training": {
         *("epochs", "max_steps", "max_minutes", "patience"),
         *("validate_steps", "checkpoint_minutes", "precision"),
@@ -39,7 +39,7 @@ def fit(config: Config | str | Path, out: str | Path | None = None) -> Path:
         config = load_config(config)
     run = Run(out or Path("runs", f"{config.data.source}-{config.data.target}"))
     data = fingerprint(config)
-    tests = {entry: list(read_pairs([entry], config.data)) for entry in config.data.test}
+    tests = {entry: _read_test(entry, config) for entry in config.data.test}
     if any(entry.startswith("sample:") for entry in config.data.train):
         say(
             "This is kbidir's model-written sample, not a real corpus. To train on yours, add\n"
@@ -48,17 +48,19 @@ def fit(config: Config | str | Path, out: str | Path | None = None) -> Path:
     with run.claimed():
         if run.has_trained:
             _check_same_job(run, config, data)
+            state = _saved_state(run)
         else:
             _prepare(run, config, data)
+            state = State()
         prepared = Prepared.load(run.prepared)
-        state = State(**run.state() or {})
         batches = Batches(prepared.train, config.training)
         closing = _closing_tokens(config, prepared, tests)
         budget = Budget(config.training, batches.per_epoch, state, started, closing)
         if state.finished_under:
             if not budget.raised:
-                say(f"{run.folder} is finished. Raise its budget to train on.")
+                say(f"{run.folder} is finished and was left as it is. Raise its budget to go on.")
                 return run.folder
+            say(f"{run.folder} had finished, but this budget allows more, so training goes on")
             state.finished_under, state.stalls = None, 0
         run.write_config(config)
         _describe(prepared)
@@ -71,6 +73,26 @@ def fit(config: Config | str | Path, out: str | Path | None = None) -> Path:
 
 def default_folder(config_file: Path) -> Path:
     return Path("runs", config_file.stem)
+
+
+def _read_test(entry: str, config: Config) -> list[Pair]:
+    """Whatever would fail at the end of the run fails now."""
+    pairs = list(read_pairs([entry], config.data))
+    if not pairs:
+        raise KbidirError(f"the test set {entry} is empty; take it out of data.test")
+    for pair in pairs:
+        if problem := refusal(pair.source):
+            raise KbidirError(f"{pair.origin}, line {pair.line} {problem}")
+    return pairs
+
+
+def _saved_state(run: Run) -> State:
+    if (saved := run.state()) is None:
+        raise KbidirError(
+            f"{run.folder} has a model but no checkpoint, so it cannot train on; "
+            "fit into another folder with --out"
+        )
+    return State(**saved)
 
 
 def _prepare(run: Run, config: Config, data: str) -> None:

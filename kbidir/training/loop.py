@@ -62,6 +62,8 @@ def train(
     if state.step:
         checkpoints.restore()
         say(f"Resuming from step {state.step}")
+    else:
+        checkpoints.save()  # so that a model never stands without a checkpoint
     run.forget_metrics_after(state.step)
 
     if budget.fraction() < 1 and not validation.stalled:

@@ -5,10 +5,13 @@ import time
 from typing import Any
 
 import keras
+import numpy as np
 
 from kbidir.config import Config
 from kbidir.config_file import with_search
+from kbidir.errors import KbidirError
 from kbidir.files import replacing
+from kbidir.limits import MAX_PAIR_TOKENS, refusal
 from kbidir.messages import say
 from kbidir.metrics import bleu
 from kbidir.preparation import Prepared
@@ -56,6 +59,14 @@ class Validation(keras.callbacks.Callback):
         self._averaging, self._reporting = averaging, reporting
         self._steps_per_epoch = batches.per_epoch
         self._interval = interval(config, batches, prepared)
+        longer = np.maximum(prepared.valid.source.lengths, prepared.valid.target.lengths)
+        self._rows = [
+            row
+            for row, (source, _) in enumerate(prepared.valid_text)
+            if longer[row] <= MAX_PAIR_TOKENS and not refusal(source)
+        ]
+        if not self._rows:
+            raise KbidirError(f"every validation pair has over {MAX_PAIR_TOKENS:,} tokens")
         model = averaging.averaged
         self._scorer = Scorer(model, "forward")
         greedy = with_search(config, GREEDY)
@@ -74,8 +85,11 @@ class Validation(keras.callbacks.Callback):
         started, valid = time.monotonic(), self._prepared.valid
         self._averaging.settle()
         self._translator.refresh()
-        likelihood = self._scorer.score(valid.source, valid.target)
-        sources, references = zip(*self._prepared.valid_text, strict=True)
+        likelihood = self._scorer.score(
+            *([side[row] for row in self._rows] for side in (valid.source, valid.target))
+        )
+        pairs = (self._prepared.valid_text[row] for row in self._rows)
+        sources, references = zip(*pairs, strict=True)
         translations = self._translator.translate(sources)
         score = bleu(translations, [references], self._config.data.target).value
         best = self._judge(score, likelihood.perplexity)

@@ -22,4 +22,4 @@ def test_unequal_files_are_refused(trained, cli, tmp_path):
     (tmp_path / "zh").write_text("a\nb\n")
     (tmp_path / "en").write_text("a\n")
     result = cli("score", trained, tmp_path / "zh", tmp_path / "en")
-    assert result.exit_code == 1 and "has 2 lines but" in result.stderr
+    assert result.exit_code == 1 and "has 1 line but" in result.stderr

@@ -36,6 +36,15 @@ def test_sharing_survives_save_and_load(share, tmp_path):
         np.testing.assert_array_equal(before, after)
 
 
+def test_the_optimizer_survives_save_and_load(tmp_path):
+    model = toy_model(backward=False)
+    model.compile(keras.optimizers.Adam())
+    model.optimizer.build(model.trainable_weights)
+    model.optimizer.iterations.assign(7)
+    model.save(tmp_path / "model.keras")
+    assert int(keras.saving.load_model(tmp_path / "model.keras").optimizer.iterations) == 7
+
+
 def test_padding_changes_no_loss():
     model, (source, target) = toy_model(encoder_layers=2, decoder_layers=3), toy_batch(0)
     wider = np.pad(source, [(0, 0), (0, 3)]), np.pad(target, [(0, 0), (0, 2)])

@@ -16,6 +16,13 @@ def split(line, language):
         ("zh", "你好。你好吗？好！", ["你好。", "你好吗？", "好！"]),
         ("zh", "真的吗？！好。", ["真的吗？！", "好。"]),
         ("zh", "“你好吗？”他问。", ["“你好吗？”他问。"]),
+        ("zh", "他说：“我很忙。”我要走了。", ["他说：“我很忙。”", "我要走了。"]),
+        ("zh", "你好吗?我很忙!", ["你好吗?", "我很忙!"]),
+        ("zh", "他 说 ： “ 我 很 忙 。 ”", ["他 说 ： “ 我 很 忙 。 ”"]),
+        ("zh", "我很忙！😀", ["我很忙！😀"]),
+        ("zh", "我喜欢《你好吗？》这本书。", ["我喜欢《你好吗？》这本书。"]),
+        ("ko", "갑니다. 옵니다.", ["갑니다. ", "옵니다."]),
+        ("en", "I don't. Go to London. Now.", ["I don't.", "Go to London.", "Now."]),
         ("en", "I see. Do you? Yes! Go on.", ["I see.", "Do you?", "Yes!", "Go on."]),
         (
             "en",
@@ -41,6 +48,12 @@ def test_no_character_is_lost_and_no_piece_is_long(unit, repeats, language):
     parts = split(line, language)
     assert "".join(parts).replace(" ", "") == line.replace(" ", "")
     assert max(map(len, parts)) <= 600
+
+
+def test_a_long_sentence_is_not_cut_inside_a_number():
+    parts = split("it costs 1,000 dollars " * 40, "en")
+    assert len(parts) > 1
+    assert sum(part.count("1,000") for part in parts) == 40
 
 
 def test_each_sentence_knows_its_line():

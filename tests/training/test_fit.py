@@ -94,7 +94,9 @@ def test_a_run_stopped_and_killed_ends_as_an_uninterrupted_one(config, tmp_path,
 
 def test_ctrl_c_saves_and_a_stalled_run_stops_early(config, tmp_path, monkeypatch):
     overrides = ["model.backward=false", "training.learning_rate=1e-30", "training.patience=2"]
-    settings = kbidir.load_config(config, [*overrides, "training.average=false"])
+    settings = kbidir.load_config(
+        config, [*overrides, "training.average=false", "search.max_length=3"]
+    )
     run = Run(tmp_path / "run")
     with monkeypatch.context() as patch, pytest.raises(KbidirError, match="saved at step 1;"):
         patch.setattr(Reporting, "_show", lambda *_: signal.raise_signal(signal.SIGINT))
@@ -125,6 +127,22 @@ def test_another_job_never_overwrites_a_run(finished, override, message):
     with pytest.raises(KbidirError, match=message):
         refit(finished, override)
     assert contents(finished.folder) == before
+
+
+def test_a_model_without_its_checkpoint_is_not_trained_over(finished):
+    (finished.folder / "checkpoint.npz").unlink()
+    before = contents(finished.folder)
+    with pytest.raises(KbidirError, match="no checkpoint"):
+        refit(finished)
+    assert contents(finished.folder) == before
+
+
+def test_an_empty_test_set_is_refused_before_training(config, tmp_path):
+    for language in ("zh", "en"):
+        (tmp_path / f"empty.{language}").touch()
+    with pytest.raises(KbidirError, match="empty is empty"):
+        kbidir.fit(kbidir.load_config(config, [f"data.test={tmp_path}/empty"]), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
 
 
 def test_a_folder_of_other_files_is_refused(config):
