@@ -1,9 +1,10 @@
 """The run folder. No other code knows its file names, and every write here is atomic."""
 
 import contextlib
+import hashlib
 import json
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from kbidir.files import partial_path, replacing
 from kbidir.text import TextPipeline, load_pipeline
 
 FORMAT = 1
+_SIDES = ("source", "target")
 
 
 class Run:
@@ -59,7 +61,7 @@ class Run:
             raise KbidirError(f"another `kbidir fit` is using {self.folder}") from None
         with lock:
             if not self._manifest.exists():
-                self.write_manifest(None)
+                self.write_manifest(None, None)
             self.manifest()
             yield
 
@@ -74,9 +76,12 @@ class Run:
                 raise KbidirError(f"{self.folder} was made by a newer kbidir; upgrade to open it")
         return manifest
 
-    def write_manifest(self, fingerprint: str | None) -> None:
+    def write_manifest(self, fingerprint: str | None, parent: str | None) -> None:
+        """Hashes of the training text, and of the model that training started from."""
         with replacing(self._manifest) as path:
-            path.write_text(json.dumps({"format": FORMAT, "data": fingerprint}) + "\n")
+            path.write_text(
+                json.dumps({"format": FORMAT, "data": fingerprint, "from": parent}) + "\n"
+            )
 
     def config(self) -> Config:
         return load_config(self._config)
@@ -88,7 +93,18 @@ class Run:
     def pipelines(self) -> tuple[TextPipeline, TextPipeline]:
         """The source's and the target's."""
         with self.reading(self.prepared):
-            return load_pipeline(self.prepared / "source"), load_pipeline(self.prepared / "target")
+            source, target = (load_pipeline(self.prepared / side) for side in _SIDES)
+        return source, target
+
+    def vocabularies(self) -> dict[Path, bytes]:
+        """Equal for two runs when they give the same ids to the same text."""
+        with self.reading(self.prepared):
+            files = (path for side in _SIDES for path in (self.prepared / side).iterdir())
+            return {path.relative_to(self.prepared): path.read_bytes() for path in files}
+
+    def model_hash(self) -> str:
+        with self.reading(self.model), self.model.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
     def state(self) -> dict[str, Any] | None:
         """The checkpoint's counters, without its arrays. None before the first checkpoint."""
@@ -128,3 +144,14 @@ class Run:
             yield
         except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
             raise KbidirError(f"cannot read {path} ({error}); restore it from a copy") from error
+
+
+def open_ensemble(folders: Sequence[str | Path]) -> list[Run]:
+    first, *others = map(Run.open, folders)
+    for other in others:
+        if other.vocabularies() != first.vocabularies():
+            raise KbidirError(
+                f"{first.folder} and {other.folder} have different vocabularies; "
+                "an ensemble's runs need the same data and [text] settings"
+            )
+    return [first, *others]

@@ -2,7 +2,7 @@
 
 import itertools
 import statistics
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,10 +19,11 @@ from kbidir.errors import KbidirError
 from kbidir.limits import refusal
 from kbidir.model import TranslationModel
 from kbidir.model.loading import load_model
-from kbidir.run import Run
+from kbidir.run import open_ensemble
 from kbidir.search.beam import IMPOSSIBLE
 from kbidir.search.decoder_stepper import DecoderStepper
 from kbidir.search.directions import ROLES, Ranked, search
+from kbidir.search.ensemble import Ensemble
 from kbidir.segments.sentences import separator, split_sentences
 from kbidir.streams import windows
 from kbidir.symbols import PAD
@@ -49,28 +50,39 @@ class Hypothesis:
 
 
 class Translator:
+    """Several models translate as an ensemble. They share the two text pipelines."""
+
     def __init__(
-        self, model: TranslationModel, source: TextPipeline, target: TextPipeline, config: Config
+        self,
+        models: Sequence[TranslationModel],
+        source: TextPipeline,
+        target: TextPipeline,
+        config: Config,
     ) -> None:
-        default = "both" if model.settings.backward else "forward"
-        self.config = with_search(config, {"direction": config.search.direction or default})
-        self.model, self.source, self.target = model, source, target
-        _, judges = ROLES[str(self.config.search.direction)]
-        self._steppers = {name: DecoderStepper(model.decoders[name]) for name in judges}
+        two_decoders = all(model.settings.backward for model in models)
+        direction = config.search.direction or ("both" if two_decoders else "forward")
+        if direction != "forward" and not two_decoders:
+            raise KbidirError(f"direction '{direction}' needs a backward decoder in every run")
+        self.config = with_search(config, {"direction": direction})
+        self.models, self.source, self.target = models, source, target
+        _, judges = ROLES[direction]
+        self._steppers = {
+            name: [DecoderStepper(model.decoders[name]) for model in models] for name in judges
+        }
         self.search = tf.function(self._search, [tf.TensorSpec([None, None], tf.int32)], False)
         self.split = tf.function(self._split, [tf.TensorSpec([None], tf.string)], False)
 
     @classmethod
-    def load(cls, run: str | Path, **search: Any) -> Self:
-        """Opens a run folder. Keyword arguments replace its `[search]` settings."""
-        opened = Run.open(run)
-        config = with_search(opened.config(), search)
-        model = load_model(opened, runtime.dtype_policy(config.search.precision))
-        return cls(model, *opened.pipelines(), config)
+    def load(cls, run: str | Path, *others: str | Path, **search: Any) -> Self:
+        """Opens one run folder or more. Keyword arguments replace the first's `[search]`."""
+        runs = open_ensemble([run, *others])
+        config = with_search(runs[0].config(), search)
+        policy = runtime.dtype_policy(config.search.precision)
+        return cls([load_model(each, policy) for each in runs], *runs[0].pipelines(), config)
 
     def refresh(self) -> None:
-        """Call after the model's weights have changed."""
-        for stepper in self._steppers.values():
+        """Call after the models' weights have changed."""
+        for stepper in itertools.chain(*self._steppers.values()):
             stepper.refresh()
 
     def translate(self, lines: Iterable[str]) -> list[str]:
@@ -91,10 +103,13 @@ class Translator:
         return split_sentences(lines, self.config.data.source)
 
     def _search(self, source: tf.Tensor) -> Ranked:
-        encoded = self.model.encoder.call(source)
-        memories = {name: stepper.remember(encoded) for name, stepper in self._steppers.items()}
+        encoded = [model.encoder.call(source) for model in self.models]
+        ensembles, memories = {}, {}
+        for name, steppers in self._steppers.items():
+            ensembles[name] = Ensemble(steppers)
+            memories[name] = tuple(map(DecoderStepper.remember, steppers, encoded))
         forbidden = self.target.forbidden_ids
-        return search(self._steppers, memories, encoded.is_token, self.config.search, forbidden)
+        return search(ensembles, memories, encoded[0].is_token, self.config.search, forbidden)
 
     def _window(self, lines: list[str]) -> list[list[Hypothesis]]:
         sentences, owners = self.split(
@@ -109,7 +124,8 @@ class Translator:
 
     def _sentences(self, rows: list[list[int]]) -> list[list[Hypothesis]]:
         size, beam = self.config.search.batch_size, self.config.search.beam
-        tokens = size * NUMBERS_PER_ROW // (beam * self.model.settings.hidden_size)
+        width = max(model.settings.hidden_size for model in self.models)
+        tokens = size * NUMBERS_PER_ROW // (beam * width)
         batches = by_length([len(row) for row in rows], size, tokens)
         function = self.search.get_concrete_function() if len(batches) > 1 else self.search
 

@@ -50,9 +50,26 @@ def test_one_string_is_not_taken_for_a_list_of_characters(translator):
         translator.translate("你好")
 
 
+def test_an_ensemble_of_copies_equals_one_model(trained, translator, sentences):
+    pairs = zip(
+        *(t.hypotheses(sentences) for t in (translator, Translator.load(trained, trained))),
+        strict=True,
+    )
+    for (alone,), (together,) in pairs:
+        assert together.text == alone.text
+        assert together.log_probs == pytest.approx(alone.log_probs, abs=1e-4)
+
+
+def test_runs_with_different_vocabularies_are_no_ensemble(trained, tmp_path):
+    other = shutil.copytree(trained, tmp_path / "other")
+    shutil.copytree(other / "prepared/source", other / "prepared/target", dirs_exist_ok=True)
+    with pytest.raises(KbidirError, match="other have different vocabularies"):
+        Translator.load(trained, other)
+
+
 def test_bfloat16_mostly_agrees_with_float32(trained, translator, sentences):
     rounded = Translator.load(trained, precision="bfloat16")
-    assert rounded.model.compute_dtype == "bfloat16"
+    assert rounded.models[0].compute_dtype == "bfloat16"
     assert np.mean(np.equal(rounded.translate(sentences), translator.translate(sentences))) >= 0.8
 
 

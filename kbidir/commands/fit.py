@@ -13,9 +13,12 @@ import click
 @click.option(
     "--out", metavar="RUN", type=click.Path(path_type=Path), help="[default: runs/<config name>]"
 )
-def fit(config: Path, overrides: tuple[str, ...], out: Path | None) -> None:
+@click.option(
+    "--from", "parent", metavar="RUN", type=click.Path(path_type=Path), help="Fine-tune this run."
+)
+def fit(config: Path, overrides: tuple[str, ...], out: Path | None, parent: Path | None) -> None:
     """Train a model as CONFIG says. The same command resumes an interrupted run."""
     from kbidir.config_file import load_config
     from kbidir.training.fit import default_folder, fit
 
-    fit(load_config(config, overrides), out or default_folder(config))
+    fit(load_config(config, overrides), out or default_folder(config), parent)

@@ -24,7 +24,7 @@ _STANDARD = Path("-")
 
 
 @click.command()
-@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("-i", "--input", "source", type=_FILE, default="-", help="[default: standard input]")
 @click.option("-o", "--output", type=_FILE, default="-", help="[default: standard output]")
 @search_options
@@ -33,22 +33,22 @@ _STANDARD = Path("-")
 @click.option("--precision", type=click.Choice(["auto", "float32", "bfloat16"]))
 @click.option("--encoding", default="utf-8", show_default=True, help="The input's encoding.")
 def translate(
-    run: Path, source: Path, output: Path, form: str, encoding: str, **options: Any
+    runs: tuple[Path, ...], source: Path, output: Path, form: str, encoding: str, **options: Any
 ) -> None:
-    """Translate text, line by line, with the model in RUN."""
+    """Translate text, line by line, with a run or an ensemble of runs."""
     import kbidir
     from kbidir.config_file import with_search
-    from kbidir.run import Run
+    from kbidir.run import open_ensemble
 
     settings = search_settings(**options)
-    with_search(Run.open(run).config(), settings)  # a mistake shows before TensorFlow loads
+    with_search(open_ensemble(runs)[0].config(), settings)  # fails before TensorFlow loads
     try:
         "".encode(encoding)
     except LookupError:
         raise click.UsageError(f"'{encoding}' is not an encoding; try gbk or shift_jis") from None
     _check_files(source, output)
     with _opened(output) as file:
-        translator = kbidir.Translator.load(run, **settings)
+        translator = kbidir.Translator.load(*runs, **settings)
         refused = _translate_all(
             translator, _windows(source, codecs.lookup(encoding).name), file, form
         )

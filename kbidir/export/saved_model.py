@@ -1,5 +1,6 @@
 """Writes a run as a SavedModel, and checks it before it says so."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +19,18 @@ CHECKED_LINES = 64
 _SAVED_MODEL_FILES = {"saved_model.pb", "fingerprint.pb", "variables", "assets"}
 
 
-def export(run: Path, folder: Path, **search: Any) -> None:
+def export(runs: Sequence[Path], folder: Path, **search: Any) -> None:
     """Replaces `folder` only if it is empty or holds nothing but an earlier SavedModel."""
     if set("[*?") & set(str(folder.resolve())):
         raise KbidirError(f"TensorFlow cannot load a path with [, * or ? in it: {folder.resolve()}")
     names = {path.name for path in folder.iterdir()} if folder.exists() else set()
     if names and not ("saved_model.pb" in names and names <= _SAVED_MODEL_FILES):
         raise KbidirError(f"{folder} holds files that are not a SavedModel; choose another folder")
-    translator = Translator.load(run, **search | {"precision": "float32", "nbest": 1})
-    lines = [source for source, _ in Prepared.load(Run(run).prepared).valid_text[:CHECKED_LINES]]
+    search |= {"precision": "float32", "nbest": 1}
+    translator = Translator.load(*runs, **search)
+    lines = [
+        source for source, _ in Prepared.load(Run(runs[0]).prepared).valid_text[:CHECKED_LINES]
+    ]
     module, signatures = serving_module(translator)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with replacing(folder.resolve()) as partial:

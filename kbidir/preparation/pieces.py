@@ -1,36 +1,18 @@
-"""Prepares a training corpus with SentencePiece."""
+"""The SentencePiece models for a training corpus."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from kbidir.config import Config
 from kbidir.errors import KbidirError
-from kbidir.preparation.cleaning import Cleaner
-from kbidir.preparation.encoded import Rows
 from kbidir.preparation.split import Split
 from kbidir.text import SentencePiecePipeline
 from kbidir.text.piece_models import adopt_pieces, automatic_size, learn_pieces
 
-_CHUNK_PAIRS = 10_000
 
-
-def prepare_pieces(
-    config: Config, split: Split, cleaner: Cleaner
-) -> tuple[SentencePiecePipeline, SentencePiecePipeline, Iterator[tuple[Rows, Rows]]]:
-    """The source and target pipelines, and the cleaned training corpus in chunks of ids."""
-    source, target = _pipelines(config, split)
-    chunks = (
-        cleaner.filter_lengths(
-            pairs,
-            source.encode([pair.source for pair in pairs]),
-            target.encode([pair.target for pair in pairs]),
-        )
-        for pairs in split.training_chunks(_CHUNK_PAIRS)
-    )
-    return source, target, chunks
-
-
-def _pipelines(config: Config, split: Split) -> tuple[SentencePiecePipeline, SentencePiecePipeline]:
+def piece_pipelines(
+    config: Config, split: Split
+) -> tuple[SentencePiecePipeline, SentencePiecePipeline]:
+    """The source's and the target's."""
     text = config.text
     size = text.vocabulary_size or automatic_size(split.size, config.joint_vocabulary)
     sources = {config.data.source: [pair.source for pair in split.sample]}

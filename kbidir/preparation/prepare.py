@@ -11,14 +11,21 @@ from kbidir.errors import KbidirError
 from kbidir.preparation import prepared
 from kbidir.preparation.cleaning import EMPTY_IN_VALIDATION, FEWEST_PAIRS, Cleaner
 from kbidir.preparation.encoded import EncodedCorpus
-from kbidir.preparation.pieces import prepare_pieces
+from kbidir.preparation.pieces import piece_pipelines
 from kbidir.preparation.split import Split
 from kbidir.preparation.thesis import prepare_thesis
 from kbidir.text import TextPipeline
 
+_CHUNK_PAIRS = 10_000
 
-def prepare(config: Config, folder: Path) -> None:
-    """Clean, learn the vocabularies and encode, into a new or empty folder for `Prepared.load`."""
+
+def prepare(
+    config: Config, folder: Path, pipelines: tuple[TextPipeline, TextPipeline] | None = None
+) -> None:
+    """Clean, learn the vocabularies and encode, into a new or empty folder for `Prepared.load`.
+
+    Given `pipelines`, it uses those and learns none.
+    """
     # A fault in a test set should show now, and not after hours of training.
     for _ in read_pairs(config.data.test, config.data):
         pass
@@ -34,10 +41,18 @@ def prepare(config: Config, folder: Path) -> None:
             cleaner.require_enough(sum(map(len, split.training_chunks(FEWEST_PAIRS))))
         source: TextPipeline
         target: TextPipeline
-        if config.text.pipeline == "thesis":
+        if config.text.pipeline == "thesis" and not pipelines:
             source, target, chunks = prepare_thesis(config, split, cleaner, Path(scratch))
         else:
-            source, target, chunks = prepare_pieces(config, split, cleaner)
+            source, target = pipelines or piece_pipelines(config, split)
+            chunks = (
+                cleaner.filter_lengths(
+                    pairs,
+                    source.encode([pair.source for pair in pairs]),
+                    target.encode([pair.target for pair in pairs]),
+                )
+                for pairs in split.training_chunks(_CHUNK_PAIRS)
+            )
         kept = EncodedCorpus.write(folder / prepared.TRAIN, chunks)
         cleaner.require_enough(kept)
         _write_validation(folder, split.valid, source, target, cleaner)

@@ -34,7 +34,7 @@ class Outputs:
             model = self._model(folder, config.search.precision)
             from kbidir.translator import Translator
 
-            return Translator(model, *Run(folder).pipelines(), config).translate(sources)
+            return Translator([model], *Run(folder).pipelines(), config).translate(sources)
 
         return self._cached(
             folder, ["translations", config.search.model_dump(), sources], translate

@@ -16,28 +16,25 @@ from kbidir.preparation import Prepared, fingerprint, prepare
 from kbidir.run import Run
 from kbidir.training.batches import Batches
 from kbidir.training.budget import Budget, State
-
-# What may differ when a run is resumed. The corpora's text is compared, not their paths.
-_FREE_SETTINGS = {
-    "data": {"train", "valid", "test", "encoding", "columns"},
-    "training": {
-        *("epochs", "max_steps", "max_minutes", "patience"),
-        *("validate_steps", "checkpoint_minutes", "precision"),
-    },
-    "search": True,
-}
+from kbidir.training.continuity import check_fine_tunes, check_resumes
 
 
-def fit(config: Config | str | Path, out: str | Path | None = None) -> Path:
+def fit(
+    config: Config | str | Path, out: str | Path | None = None, start_from: str | Path | None = None
+) -> Path:
     """Trains as a config, or a config file, says, and returns the run folder.
 
     The folder is `out`, by default `runs/<the file's name>` or `runs/<source>-<target>`.
+    `start_from` is a run whose best model and vocabularies the new run begins with.
     """
     started = time.monotonic()
     if not isinstance(config, Config):
         out = out or default_folder(Path(config))
         config = load_config(config)
     run = Run(out or Path("runs", f"{config.data.source}-{config.data.target}"))
+    parent = Run.open(start_from) if start_from else None
+    if parent:
+        check_fine_tunes(parent, config)
     data = fingerprint(config)
     tests = {entry: _read_test(entry, config) for entry in config.data.test}
     if any(entry.startswith("sample:") for entry in config.data.train):
@@ -47,10 +44,10 @@ def fit(config: Config | str | Path, out: str | Path | None = None) -> Path:
         )
     with run.claimed():
         if run.has_trained:
-            _check_same_job(run, config, data)
-            state = _saved_state(run)
+            check_resumes(run, config, data, parent)
+            state = State(**run.state() or {})
         else:
-            _prepare(run, config, data)
+            _prepare(run, config, data, parent)
             state = State()
         prepared = Prepared.load(run.prepared)
         batches = Batches(prepared.train, config.training)
@@ -67,7 +64,7 @@ def fit(config: Config | str | Path, out: str | Path | None = None) -> Path:
         runtime.start_for_training()
         from kbidir.training.loop import train
 
-        train(config, run, prepared, batches, tests, budget, state)
+        train(config, run, prepared, batches, tests, budget, state, parent)
     return run.folder
 
 
@@ -86,34 +83,12 @@ def _read_test(entry: str, config: Config) -> list[Pair]:
     return pairs
 
 
-def _saved_state(run: Run) -> State:
-    if (saved := run.state()) is None:
-        raise KbidirError(
-            f"{run.folder} has a model but no checkpoint, so it cannot train on; "
-            "fit into another folder with --out"
-        )
-    return State(**saved)
-
-
-def _prepare(run: Run, config: Config, data: str) -> None:
-    say("Cleaning the corpus and learning its vocabulary")
+def _prepare(run: Run, config: Config, data: str, parent: Run | None) -> None:
+    say("Cleaning the corpus" + ("" if parent else " and learning its vocabulary"))
     with ThreadPoolExecutor(1) as pool, replacing(run.prepared) as folder:
         pool.submit(runtime.start_for_training)  # takes seconds, which can pass meanwhile
-        prepare(config, folder)
-    run.write_manifest(data)
-
-
-def _check_same_job(run: Run, config: Config, data: str) -> None:
-    remedy = "fit into another folder with --out"
-    before, now = (c.model_dump(exclude=_FREE_SETTINGS) for c in (run.config(), config))  # type: ignore[arg-type]
-    for section, settings in now.items():
-        for key, value in settings.items():
-            if (old := before[section][key]) != value:
-                raise KbidirError(
-                    f"{run.folder} has {section}.{key} = {old!r}, not {value!r}; {remedy}"
-                )
-    if run.manifest()["data"] != data:
-        raise KbidirError(f"{run.folder} was trained on other data; {remedy}")
+        prepare(config, folder, parent.pipelines() if parent else None)
+    run.write_manifest(data, parent.model_hash() if parent else None)
 
 
 def _closing_tokens(config: Config, prepared: Prepared, tests: dict[str, list[Pair]]) -> float:

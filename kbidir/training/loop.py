@@ -10,6 +10,7 @@ from kbidir.errors import KbidirError
 from kbidir.messages import say
 from kbidir.metrics import bleu
 from kbidir.model import TranslationModel
+from kbidir.model.loading import load_model
 from kbidir.preparation import Prepared
 from kbidir.run import Run
 from kbidir.training.annealing import Annealing
@@ -33,6 +34,7 @@ def train(
     tests: dict[str, list[Pair]],
     budget: Budget,
     state: State,
+    parent: Run | None,
 ) -> None:
     training = config.training
     policy = runtime.dtype_policy(training.precision)
@@ -63,6 +65,8 @@ def train(
         checkpoints.restore()
         say(f"Resuming from step {state.step}")
     else:
+        if parent:
+            model.set_weights(load_model(parent, policy).get_weights())
         checkpoints.save()  # so that a model never stands without a checkpoint
     run.forget_metrics_after(state.step)
 

@@ -70,7 +70,7 @@ class Validation(keras.callbacks.Callback):
         model = averaging.averaged
         self._scorer = Scorer(model, "forward")
         greedy = with_search(config, GREEDY)
-        self._translator = Translator(model, prepared.source, prepared.target, greedy)
+        self._translator = Translator([model], prepared.source, prepared.target, greedy)
 
     @property
     def stalled(self) -> bool:

@@ -22,7 +22,7 @@ print(json.dumps([[[t.decode() for t in a["translation"].numpy()], a["score"].nu
 def test_a_fresh_process_without_kbidir_equals_the_translator(
     trained, translator, sentences, tmp_path, spawn
 ):
-    saved_model.export(trained, tmp_path / "served" / "1", batch_size=16)
+    saved_model.export([trained], tmp_path / "served" / "1", batch_size=16)
     odd = [
         "",
         " \t",
@@ -47,7 +47,7 @@ def test_a_forward_export_holds_no_backward_weights(trained):
     translator = Translator.load(trained, direction="forward")
     module, _ = saved_model.serving_module(translator)
     held = {id(variable) for variable in module.variables}
-    model = translator.model
+    model = translator.models[0]
     assert id(model.forward_decoder.attention.scorer.value) in held
     assert id(model.backward_decoder.attention.scorer.value) not in held
     assert id(model.regularizer.kernel.value) not in held
@@ -56,12 +56,12 @@ def test_a_forward_export_holds_no_backward_weights(trained):
 def test_an_export_that_disagrees_is_discarded(trained, tmp_path, monkeypatch):
     monkeypatch.setattr(GraphPieces, "decode", lambda _, ids: tf.fill([ids.nrows()], "wrong"))
     with pytest.raises(KbidirError, match="discarded.*wrong"):
-        saved_model.export(trained, tmp_path / "served", direction="forward")
+        saved_model.export([trained], tmp_path / "served", direction="forward")
     assert not list(tmp_path.iterdir())
 
 
 def test_a_folder_of_other_files_is_not_replaced(trained, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(KbidirError, match="not a SavedModel"):
-        saved_model.export(trained, tmp_path)
+        saved_model.export([trained], tmp_path)
     assert (tmp_path / "notes.txt").read_text() == "mine"

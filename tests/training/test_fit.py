@@ -129,6 +129,23 @@ def test_another_job_never_overwrites_a_run(finished, override, message):
     assert contents(finished.folder) == before
 
 
+def test_fine_tuning_starts_from_a_run_and_leaves_it_alone(finished, tmp_path):
+    before = contents(finished.folder)
+    changes = ["data.train=sample:test", "data.test=[]", "training.max_steps=3"]
+    changes += ["training.learning_rate=0.0001", "model.dropout=0.0"]
+    config = kbidir.load_config(finished.folder / "config.toml", changes)
+    tuned = Run(kbidir.fit(config, tmp_path / "tuned", start_from=finished.folder))
+    assert tuned.vocabularies() == finished.vocabularies()
+    assert tuned.state()["best_bleu"] == pytest.approx(finished.state()["best_bleu"], abs=3)
+
+    with pytest.raises(KbidirError, match="did not start from"):
+        kbidir.fit(finished.config(), finished.folder, start_from=finished.folder)
+    wider = kbidir.load_config(finished.folder / "config.toml", ["model.hidden_size=32"])
+    with pytest.raises(KbidirError, match="model.hidden_size = 64, not 32; fine-tuning"):
+        kbidir.fit(wider, tmp_path / "wider", start_from=finished.folder)
+    assert contents(finished.folder) == before
+
+
 def test_a_model_without_its_checkpoint_is_not_trained_over(finished):
     (finished.folder / "checkpoint.npz").unlink()
     before = contents(finished.folder)

@@ -1,0 +1,38 @@
+"""Several models as one `Stepper`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from kbidir.search.stepper import Prediction, Stepper
+
+
+class Ensemble:
+    """A token's score is the mean of the members' log-probabilities.
+
+    Its memory and its state are tuples, with an entry for each member.
+    """
+
+    def __init__(self, members: Sequence[Stepper]) -> None:
+        self._members = members
+
+    def start(self, memory: Sequence[Any]) -> tuple[Any, ...]:
+        return tuple(member.start(own) for member, own in zip(self._members, memory, strict=True))
+
+    def step(
+        self, ids: tf.Tensor, state: Sequence[Any], memory: Sequence[Any], sentences: tf.Tensor
+    ) -> tuple[Prediction, tuple[Any, ...]]:
+        members = zip(self._members, state, memory, strict=True)
+        steps = [member.step(ids, last, own, sentences) for member, last, own in members]
+        predictions, states = zip(*steps, strict=True)
+        return tf.nest.map_structure(_mean, *predictions), states
+
+    def score(self, memory: Sequence[Any], sentences: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+        members = zip(self._members, memory, strict=True)
+        return _mean(*(member.score(own, sentences, targets) for member, own in members))
+
+
+def _mean(*values: tf.Tensor) -> tf.Tensor:
+    # A lone model pays for no pass over its logits.
+    return values[0] if len(values) == 1 else tf.add_n(values) / len(values)

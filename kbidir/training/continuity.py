@@ -1,0 +1,46 @@
+"""Whether a config can go on from a run: by resuming it, or by fine-tuning its model."""
+
+from collections.abc import Callable
+
+from kbidir.config import Config
+from kbidir.errors import KbidirError
+from kbidir.run import Run
+
+_ELSEWHERE = "fit into another folder with --out"
+# The corpora's text is compared, not their paths.
+_FREE_ON_RESUME = (
+    *("data.train", "data.valid", "data.test", "data.encoding", "data.columns"),
+    *("training.epochs", "training.max_steps", "training.max_minutes", "training.patience"),
+    *("training.validate_steps", "training.checkpoint_minutes", "training.precision", "search."),
+)
+# What decides the model's weights and what its ids mean.
+_FIXED_ON_FINE_TUNING = ("data.source", "data.target", "text.", "model.", "regularizer.kind")
+
+
+def check_resumes(run: Run, config: Config, fingerprint: str, parent: Run | None) -> None:
+    _check_settings(run, config, lambda key: not key.startswith(_FREE_ON_RESUME), _ELSEWHERE)
+    manifest = run.manifest()
+    if manifest["data"] != fingerprint:
+        raise KbidirError(f"{run.folder} was trained on other data; {_ELSEWHERE}")
+    if parent and manifest["from"] != parent.model_hash():
+        raise KbidirError(
+            f"{run.folder} did not start from the model in {parent.folder}; {_ELSEWHERE}"
+        )
+    if run.state() is None:
+        raise KbidirError(f"{run.folder} has no checkpoint, so it cannot train on; {_ELSEWHERE}")
+
+
+def check_fine_tunes(parent: Run, config: Config) -> None:
+    def is_fixed(key: str) -> bool:
+        return key.startswith(_FIXED_ON_FINE_TUNING) and key != "model.dropout"
+
+    _check_settings(parent, config, is_fixed, "fine-tuning needs the same")
+
+
+def _check_settings(run: Run, config: Config, is_fixed: Callable[[str], bool], remedy: str) -> None:
+    before = run.config().model_dump()
+    for section, settings in config.model_dump().items():
+        for key, value in settings.items():
+            name, old = f"{section}.{key}", before[section][key]
+            if is_fixed(name) and old != value:
+                raise KbidirError(f"{run.folder} has {name} = {old!r}, not {value!r}; {remedy}")
