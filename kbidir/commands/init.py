@@ -36,7 +36,7 @@ kind = "affine"                      # affine | direct | none
 [training]
 seed = 1
 # Set any of these three. The learning rate follows whichever ends first.
-# epochs = 15
+{epochs}
 # max_steps = 5000
 # max_minutes = 30
 
@@ -52,6 +52,8 @@ def init(source: str, target: str) -> None:
     """Print a starter config for two language codes. `zh en` runs as it is."""
     if source == target or not all(re.fullmatch(r"[A-Za-z][\w-]*", c) for c in (source, target)):
         raise click.UsageError("give two different language codes, such as: zh en")
-    corpora = _SAMPLE if {source, target} == {"zh", "en"} else _OWN
-    text = _CONFIG.replace("{corpora}", corpora).format(source=source, target=target)
+    has_sample = {source, target} == {"zh", "en"}
+    text = _CONFIG.replace("{corpora}", _SAMPLE if has_sample else _OWN).format(
+        source=source, target=target, epochs="epochs = 8" if has_sample else "# epochs = 15"
+    )
     click.echo(text, nl=False)
