@@ -105,9 +105,13 @@ def _model(config: Config, prepared: Prepared, policy: str) -> TranslationModel:
 
 def as_dataset(batches: Batches, first: int, replicas: int) -> tf.data.Dataset:
     ids = tf.TensorSpec([None, None], tf.int32)
-    return tf.data.Dataset.from_generator(
+    dataset = tf.data.Dataset.from_generator(
         lambda: batches.from_step(first, replicas), output_signature=(ids, ids)
-    ).prefetch(2)
+    )
+    # There is nothing to tune, and closing the iterator can wait a minute for the tuner's thread.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return dataset.prefetch(2).with_options(options)
 
 
 def _test(run: Run, tests: dict[str, list[Pair]], reporting: Reporting) -> None:
