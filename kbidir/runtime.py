@@ -51,6 +51,7 @@ def start() -> None:
 
             tf.config.list_physical_devices()
     finally:
+        gc.freeze()  # nor need later collections, or the exit, look through them
         if collecting:
             gc.enable()
     tf.config.experimental.enable_tensor_float_32_execution(False)  # float32 means float32

@@ -9,7 +9,7 @@ from kbidir.limits import MAX_LINE_CHARACTERS
 from kbidir.segments.sentences import separator
 from kbidir.symbols import END, PAD
 from kbidir.text import SentencePiecePipeline
-from kbidir.translator import Translator
+from kbidir.translator import BATCHES_AT_ONCE, Translator
 
 
 def serving_module(translator: Translator) -> tuple[tf.Module, dict[str, object]]:
@@ -51,17 +51,27 @@ def _translate(
     order = tf.argsort(rows.row_lengths(), direction="DESCENDING", stable=True)
     marked = tf.concat([rows, tf.fill([count, 1], END)], 1)
 
-    def body(start: tf.Tensor, texts: tf.Tensor, scores: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        batch = order[start : start + size]
-        ranked = translator.search(tf.gather(marked, batch).to_tensor(PAD))
-        best = target.decode(tf.RaggedTensor.from_tensor(ranked.ids[:, 0], padding=PAD))
-        return (
-            start + size,
-            tf.tensor_scatter_nd_update(texts, batch[:, None], best),
-            tf.tensor_scatter_nd_update(scores, batch[:, None], ranked.scores[:, 0]),
-        )
+    def lane(indices: tf.Tensor) -> list[tf.Tensor]:
+        """The rows' ids end to end, their lengths, and their scores."""
 
-    start = (0, tf.fill([count], ""), tf.zeros([count]))
-    return tuple(
-        tf.while_loop(lambda start, *_: start < count, body, start, parallel_iterations=2)[1:]
-    )
+        def body(start: tf.Tensor, done: list[tf.Tensor]) -> tuple[Any, ...]:
+            batch = tf.gather(marked, indices[start : start + size])
+            ranked = translator.search(batch.to_tensor(PAD))
+            best = tf.RaggedTensor.from_tensor(ranked.ids[:, 0], padding=PAD)
+            new = (best.values, best.row_lengths(), ranked.scores[:, 0])
+            return start + size, [tf.concat(parts, 0) for parts in zip(done, new, strict=True)]
+
+        return tf.while_loop(
+            lambda start, _: start < tf.size(indices),
+            body,
+            (0, [tf.zeros([0], dtype) for dtype in (tf.int32, tf.int64, tf.float32)]),
+            shape_invariants=(tf.TensorShape([]), [tf.TensorShape([None])] * 3),
+            parallel_iterations=1,
+        )[1]
+
+    # The loops run side by side, like `Translator`'s batches. A tokenizer in them would stop that.
+    shares = [order[first::BATCHES_AT_ONCE] for first in range(BATCHES_AT_ONCE)]
+    ids, lengths, scores = (tf.concat(parts, 0) for parts in zip(*map(lane, shares), strict=True))
+    texts = target.decode(tf.RaggedTensor.from_row_lengths(ids, lengths))
+    places = tf.math.invert_permutation(tf.concat(shares, 0))
+    return tf.gather(texts, places), tf.gather(scores, places)

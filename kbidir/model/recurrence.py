@@ -70,45 +70,48 @@ def unroll(
 
 
 class _Tap:
-    """One affine map in the loop. The gradients of its results collect at its offsets."""
+    """One affine map in the loop.
+
+    Each product nominally reads a slot of a list that is never filled. The gradient that autodiff
+    gathers for that list is then the gradient of every step's result.
+    """
 
     operands: tf.Tensor  # [T, B, I], known once the loop has run
 
     def __init__(self, affine: Affine, length: tf.Tensor, rows: tf.Tensor) -> None:
-        kernel = tf.stop_gradient(affine.kernel)
-        self._shape, self._kernel = kernel.shape, widened(kernel)
+        kernel, offset = tf.stop_gradient(affine.kernel), tf.stop_gradient(affine.offset)
+        self._shape, self._kernel, self._offset = kernel.shape, widened(kernel), offset
         # On a CPU, a thin product with `transpose_b` is several times slower than a plain one.
         self._transposed = widened(tf.linalg.matrix_transpose(kernel))
+        self._slot = {"element_shape": [rows, kernel.shape[-1]], "element_dtype": kernel.dtype}
 
         @tf.custom_gradient
-        def attach(kernel: tf.Tensor, offsets: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
-            return tf.identity(offsets), lambda results: (self._kernel_gradient(results), results)
+        def slots(kernel: tf.Tensor, offset: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
+            return tf.raw_ops.TensorListReserve(num_elements=length, **self._slot), self._gradients
 
-        offsets = affine.offset
-        if offsets.shape.rank == 1:
-            offsets = tf.broadcast_to(offsets, [length, rows, offsets.shape[0]])
-        self._offsets = _unstack(attach(affine.kernel, offsets))
+        self._slots = slots(affine.kernel, affine.offset)
 
     def apply(self, operand: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
+        offset = self._offset if self._offset.shape.rank == 1 else tf.gather(self._offset, time)
+
         @tf.custom_gradient
-        def affine(operand: tf.Tensor, offset: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
-            result = _multiply(operand, self._kernel, self._shape[-1]) + offset
-            return result, lambda gradient: (
-                _multiply(gradient, self._transposed, self._shape[-2]),
-                gradient,
-            )
+        def affine(operand: tf.Tensor, slot: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
+            result = Affine(self._kernel, offset).apply(operand)
+            return result, lambda by: (_multiply(by, self._transposed, self._shape[-2]), by)
 
-        return affine(operand, self._offsets.read(time))
+        slot = tf.raw_ops.TensorListGetItem(input_handle=self._slots, index=time, **self._slot)
+        return affine(operand, slot)
 
-    def _kernel_gradient(self, results: tf.Tensor) -> tf.Tensor:
+    def _gradients(self, by_slots: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The kernel's and the offset's."""
+        *_, inputs, outputs = self._shape
+        results = tf.raw_ops.TensorListStack(input_handle=by_slots, **self._slot)  # [T, B, O]
+        flat = tf.reshape(results, [-1, outputs])
         if self._shape.rank == 3:
-            return tf.einsum("tbi,tbo->bio", self.operands, results)
-        inputs, outputs = self._shape
-        return tf.matmul(
-            tf.reshape(self.operands, [-1, inputs]),
-            tf.reshape(results, [-1, outputs]),
-            transpose_a=True,
-        )
+            by_kernel = tf.einsum("tbi,tbo->bio", self.operands, results)
+        else:
+            by_kernel = tf.matmul(tf.reshape(self.operands, [-1, inputs]), flat, transpose_a=True)
+        return by_kernel, tf.reduce_sum(flat, 0) if self._offset.shape.rank == 1 else results
 
 
 def widened(kernel: tf.Tensor) -> tf.Tensor:
