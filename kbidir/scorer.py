@@ -8,9 +8,9 @@ import tensorflow as tf
 
 from kbidir.batching import Row, by_length, padded
 from kbidir.model import TranslationModel
-from kbidir.model.targets import reverse_words
+from kbidir.model.targets import real_tokens, reverse_words
 from kbidir.preparation import Sentences
-from kbidir.search.decoder_stepper import DecoderMemory, force
+from kbidir.search.decoder_stepper import DecoderMemory
 
 Rows = Sequence[Row] | Sentences
 
@@ -42,8 +42,13 @@ class Scorer:
         @tf.function(input_signature=[tf.TensorSpec([None, None], tf.int32)] * 2, autograph=False)
         def batch(source: tf.Tensor, target: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             memory = DecoderMemory.of(decoder, model.encoder.call(source))
-            return force(
-                decoder, memory, reverse_words(target) if direction == "backward" else target
+            target = reverse_words(target) if direction == "backward" else target
+            states, tokens, rows = real_tokens(decoder.call(target, *memory).states, target)
+            log_probs, likeliest = decoder.generator.predict(states, tokens)
+            count = tf.shape(target)[0]
+            return (
+                tf.math.unsorted_segment_sum(log_probs, rows, count),
+                tf.math.unsorted_segment_sum(tf.cast(likeliest, tf.int32), rows, count),
             )
 
         self._batch = batch

@@ -9,9 +9,9 @@ from kbidir.model.decoder import Decoder, DecoderState
 from kbidir.model.encoder import Encoded
 from kbidir.model.loss import exponentials
 from kbidir.model.recurrence import widened
-from kbidir.model.targets import real_tokens
 from kbidir.search.stepper import Prediction
 from kbidir.search.top_k import BLOCK
+from kbidir.symbols import END, START
 
 # The table of word gates is kept up to this many numbers, which is 40 MB.
 TABLE_LIMIT = 10_000_000
@@ -74,7 +74,7 @@ class DecoderStepper:
             word_gates = tf.gather(derived["word_gates"], ids)
         else:
             word_gates = self._compute_word_gates(ids)
-        own = tf.nest.map_structure(lambda part: tf.gather(part, sentences), memory.attention)
+        own = _rows_of(memory.attention, sentences)
         affines = self._decoder.bound(derived["affines"], word_gates, own)
         products = {name: affine.apply for name, affine in affines.items()}
         state, weights = self._decoder.step(products, state, own)
@@ -83,19 +83,27 @@ class DecoderStepper:
         return Prediction(logits, exponentials(logits)[2], weights), state
 
     def score(self, memory: DecoderMemory, sentences: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
-        own = tf.nest.map_structure(lambda part: tf.gather(part, sentences), memory)
-        return force(self._decoder, own, targets)[0]
+        """Steps and drops each row at its end. Unrolling would run all as long as the longest."""
+
+        def body(time: tf.Tensor, totals: tf.Tensor, live: tuple[Any, ...]) -> tuple[Any, ...]:
+            rows, ids, state = live
+            prediction, state = self.step(ids, state, memory, tf.gather(sentences, rows))
+            ids = tf.gather(targets[:, time], rows)
+            log_probs = tf.gather(prediction.logits, ids, batch_dims=1) - prediction.normalizer
+            totals = tf.tensor_scatter_nd_add(totals, rows[:, None], log_probs)
+            going_on = tf.where(tf.not_equal(ids, END))[:, 0]
+            return time + 1, totals, _rows_of((rows, ids, state), going_on)
+
+        count = tf.size(sentences)
+        live = (tf.range(count), tf.fill([count], START), _rows_of(memory.start, sentences))
+        shapes = tf.nest.map_structure(lambda part: [None] + part.shape[1:], live)
+        return tf.while_loop(
+            lambda time, totals, live: tf.size(live[0]) > 0,
+            body,
+            (0, tf.zeros([count]), live),
+            shape_invariants=(tf.TensorShape([]), tf.TensorShape([None]), shapes),
+        )[1]
 
 
-def force(
-    decoder: Decoder, memory: DecoderMemory, targets: tf.Tensor
-) -> tuple[tf.Tensor, tf.Tensor]:
-    """The log-probability [B] of targets [B, T], and how many of their tokens came top."""
-    states = decoder.call(targets, memory.attention, memory.start).states
-    states, tokens, rows = real_tokens(states, targets)
-    log_probs, likeliest = decoder.generator.predict(states, tokens)
-    count = tf.shape(targets)[0]
-    return (
-        tf.math.unsorted_segment_sum(log_probs, rows, count),
-        tf.math.unsorted_segment_sum(tf.cast(likeliest, tf.int32), rows, count),
-    )
+def _rows_of(nest: Any, rows: tf.Tensor) -> Any:
+    return tf.nest.map_structure(lambda part: tf.gather(part, rows), nest)

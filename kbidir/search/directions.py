@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from kbidir.config import SearchConfig
-from kbidir.model.targets import reverse_words, word_counts
+from kbidir.model.targets import reverse_words
 from kbidir.search.beam import IMPOSSIBLE, Finished, beam_search, length_caps
 from kbidir.search.penalties import length_normalized
 from kbidir.search.stepper import Stepper
@@ -79,14 +79,8 @@ def _judge(
         matches = _same(ids, own.ids[:, :, : tf.shape(ids)[2]])  # [B, C, K]
         log_probs = tf.reduce_max(tf.where(matches, own.log_probs[:, None], IMPOSSIBLE), 2)
     spots = tf.cast(tf.where(found & tf.equal(log_probs, IMPOSSIBLE)), tf.int32)
-
-    def forced() -> tf.Tensor:
-        targets = tf.gather_nd(_in_order(ids, name), spots)
-        targets = targets[:, : tf.reduce_max(word_counts(targets)) + 1]
-        scores = stepper.score(memory, spots[:, 0], targets)
-        return tf.tensor_scatter_nd_update(log_probs, spots, scores)
-
-    return tf.cond(tf.size(spots) > 0, forced, lambda: log_probs)
+    scores = stepper.score(memory, spots[:, 0], tf.gather_nd(_in_order(ids, name), spots))
+    return tf.tensor_scatter_nd_update(log_probs, spots, scores)
 
 
 def _same(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from kbidir import KbidirError, Translator
+from kbidir import KbidirError, Translator, fit, load_config
 from kbidir.export import saved_model
 from kbidir.export.graph_text import GraphPieces
+from tests.conftest import ROOT
 
 CLIENT = """
 import json, sys
@@ -41,6 +42,15 @@ def test_a_fresh_process_without_kbidir_equals_the_translator(
         expected = [best[0] for best in translator.hypotheses(lines)]
         assert texts == [hypothesis.text for hypothesis in expected]
         np.testing.assert_allclose(scores, [hypothesis.score for hypothesis in expected], atol=1e-4)
+
+
+def test_a_thesis_pipeline_run_gets_the_pretokenized_signature_and_says_so(tmp_path, capsys):
+    changes = ["text.pipeline=thesis", "text.merges=300", "data.train=sample:test"]
+    changes += ["model.hidden_size=16", "model.backward=false", "training.max_steps=20"]
+    run = fit(load_config(ROOT / "configs/zh-en.toml", changes), tmp_path / "run")
+    saved_model.export([run], tmp_path / "served")
+    assert "`pretokenized`" in capsys.readouterr().err
+    assert list(tf.saved_model.load(str(tmp_path / "served")).signatures) == ["pretokenized"]
 
 
 def test_a_forward_export_holds_no_backward_weights(trained):
