@@ -28,7 +28,7 @@ def test_every_target_word_is_linked_to_a_character_and_blank_sides_give_blank_l
 
 
 @pytest.mark.parametrize(
-    "sources, message", [(["a", "b"], "en has 1 line but"), (["龘" * 3000], "zh, line 1: over")]
+    "sources, message", [(["a", "b"], "en has 1 line but"), (["龘" * 3000], "zh, line 1 has over")]
 )
 def test_unequal_files_and_endless_lines_are_refused(trained, tmp_path, sources, message):
     with pytest.raises(KbidirError, match=message):
