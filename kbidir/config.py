@@ -12,13 +12,13 @@ from pydantic import (
     model_validator,
 )
 
-from kbidir.languages import is_unspaced
+from kbidir.languages import CODE_PATTERN, is_unspaced
 
 Count = Annotated[int, Field(gt=0, strict=True)]
 Positive = Annotated[float, Field(gt=0, strict=True)]
 NonNegative = Annotated[float, Field(ge=0, strict=True)]
 Rate = Annotated[float, Field(ge=0, lt=1, strict=True)]
-Language = Annotated[str, Field(pattern=r"^[A-Za-z][\w-]*$")]
+Language = Annotated[str, Field(pattern=f"^{CODE_PATTERN}$")]
 Corpora = Annotated[tuple[str, ...], BeforeValidator(lambda x: [x] if isinstance(x, str) else x)]
 Precision = Literal["auto", "float32", "bfloat16"]
 Direction = Literal["forward", "backward", "rescore", "both"]

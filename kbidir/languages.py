@@ -2,6 +2,7 @@
 
 import re
 
+CODE_PATTERN = r"[A-Za-z][\w-]*"
 _ALIASES = {"zho": "zh", "chi": "zh", "cmn": "zh", "jpn": "ja"}
 
 

@@ -4,6 +4,8 @@ import re
 
 import click
 
+from kbidir.languages import CODE_PATTERN
+
 _SAMPLE = """\
 # kbidir's built-in sample is model-written, and only good for a first try. For a real corpus, such
 # as corpus/train.{source} and corpus/train.{target}, change this line to: train = "corpus/train"
@@ -50,7 +52,7 @@ beam = 5
 @click.argument("target")
 def init(source: str, target: str) -> None:
     """Print a starter config for two language codes. `zh en` runs as it is."""
-    if source == target or not all(re.fullmatch(r"[A-Za-z][\w-]*", c) for c in (source, target)):
+    if source == target or not all(re.fullmatch(CODE_PATTERN, c) for c in (source, target)):
         raise click.UsageError("give two different language codes, such as: zh en")
     has_sample = {source, target} == {"zh", "en"}
     text = _CONFIG.replace("{corpora}", _SAMPLE if has_sample else _OWN).format(

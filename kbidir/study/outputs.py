@@ -25,7 +25,7 @@ class Outputs:
 
     def __init__(self, cache: Path) -> None:
         self._cache = cache
-        self._digest = functools.cache(_model_digest)
+        self._digest = functools.cache(lambda folder: Run.open(folder).model_hash())
         self._model = functools.lru_cache(1)(_load_model)
 
     def translations(self, folder: Path, config: Config, sources: Sequence[str]) -> list[str]:
@@ -80,11 +80,6 @@ class Outputs:
         with replacing(entry) as path:
             path.write_text(json.dumps(found), encoding="ascii")
         return found
-
-
-def _model_digest(folder: Path) -> str:
-    with Run.open(folder).model.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _load_model(folder: Path, precision: Precision) -> "TranslationModel":

@@ -55,18 +55,22 @@ class Validation(keras.callbacks.Callback):
         reporting: Reporting,
     ) -> None:
         super().__init__()
-        self._config, self._run, self._prepared, self._state = config, run, prepared, state
+        self._config, self._run, self._state = config, run, state
         self._averaging, self._reporting = averaging, reporting
         self._steps_per_epoch = batches.per_epoch
         self._interval = interval(config, batches, prepared)
         longer = np.maximum(prepared.valid.source.lengths, prepared.valid.target.lengths)
-        self._rows = [
+        rows = [
             row
             for row, (source, _) in enumerate(prepared.valid_text)
             if longer[row] <= MAX_PAIR_TOKENS and not refusal(source)
         ]
-        if not self._rows:
+        if not rows:
             raise KbidirError(f"every validation pair has over {MAX_PAIR_TOKENS:,} tokens")
+        self._source_ids = [prepared.valid.source[row] for row in rows]
+        self._target_ids = [prepared.valid.target[row] for row in rows]
+        self._sources = [prepared.valid_text[row][0] for row in rows]
+        self._references = [prepared.valid_text[row][1] for row in rows]
         model = averaging.averaged
         self._scorer = Scorer(model, "forward")
         greedy = with_search(config, GREEDY)
@@ -82,16 +86,12 @@ class Validation(keras.callbacks.Callback):
             self.model.stop_training |= self.stalled
 
     def validate(self) -> None:
-        started, valid = time.monotonic(), self._prepared.valid
+        started = time.monotonic()
         self._averaging.settle()
         self._translator.refresh()
-        likelihood = self._scorer.score(
-            *([side[row] for row in self._rows] for side in (valid.source, valid.target))
-        )
-        pairs = (self._prepared.valid_text[row] for row in self._rows)
-        sources, references = zip(*pairs, strict=True)
-        translations = self._translator.translate(sources)
-        score = bleu(translations, [references], self._config.data.target).value
+        likelihood = self._scorer.score(self._source_ids, self._target_ids)
+        translations = self._translator.translate(self._sources)
+        score = bleu(translations, [self._references], self._config.data.target).value
         best = self._judge(score, likelihood.perplexity)
         if best:
             with replacing(self._run.model) as path:
