@@ -41,8 +41,12 @@ class DataConfig(Section):
     train: Annotated[Corpora, Field(min_length=1)]
     valid: Corpora = ()
     test: Corpora = ()
+    weights: tuple[Annotated[Positive, Field(le=100)], ...] = ()
+    alignments: Corpora = ()
     encoding: str = "utf-8"
     columns: tuple[str, ...] = ()
+    score_column: str = "score"
+    best: Count | None = None
     valid_size: Count = 1000
     max_length: Count = 120
     max_ratio: NonNegative = 9.0
@@ -62,15 +66,28 @@ class DataConfig(Section):
             raise ValueError("source and target need different names, such as src and tgt")
         return self
 
+    @model_validator(mode="after")
+    def _one_for_each_corpus(self) -> Self:
+        for key, given in (("weights", self.weights), ("alignments", self.alignments)):
+            if given and len(given) != len(self.train):
+                raise ValueError(
+                    f"{key} has {len(given)} entries and train has {len(self.train)}; "
+                    "give one for each corpus"
+                )
+        return self
+
 
 class TextConfig(Section):
     pipeline: Literal["sentencepiece", "thesis"] = "sentencepiece"
     joint: bool | None = None
     vocabulary_size: Count | None = None
+    source_vocabulary_size: Count | None = None
     source_model: str | None = None
     target_model: str | None = None
     merges: Annotated[int, Field(ge=0, strict=True)] = 8000
     min_frequency: Count = 1
+    unknown_positions: bool = False
+    span_examples: Rate = 0.06
 
 
 class ModelConfig(Section):
@@ -79,6 +96,10 @@ class ModelConfig(Section):
     hidden_size: Annotated[Count, Field(multiple_of=2)]
     encoder_layers: Count
     decoder_layers: Count
+    cell: Literal["lstm", "gru"] = "lstm"
+    attention: Literal["input-feeding", "bahdanau", "none"] = "input-feeding"
+    dense_size: Count | None = None
+    preorder: bool = False
     dropout: Rate = 0.3
     backward: bool = True
     share: tuple[Literal["embedding", "attention", "generator"], ...] = ("embedding", "generator")
@@ -117,6 +138,8 @@ class TrainingConfig(Section):
     max_minutes: Positive | None = None
     batch_tokens: Count = 1000
     batch_sentences: Count | None = None
+    accumulate: Annotated[Count, Field(le=1000)] = 1
+    optimizer: Literal["adam", "sgd", "adadelta", "adagrad"] = "adam"
     learning_rate: Positive | None = None
     adam_beta2: Rate = 0.98
     schedule: Literal["linear", "plateau"] = "linear"
@@ -134,6 +157,7 @@ class TrainingConfig(Section):
 
 class SearchConfig(Section):
     beam: Annotated[Count, Field(le=256)] = 5
+    retry_beam: Annotated[Count, Field(le=1000)] | None = None
     nbest: Count = 1
     direction: Direction | None = None
     scoring: Literal["mean", "penalties"] = "mean"
@@ -143,6 +167,8 @@ class SearchConfig(Section):
     length_ratio: Annotated[Positive, Field(le=100)] = 3.0
     min_length: Annotated[Count, Field(le=1000)] = 1
     max_length: Count | None = None
+    spans: bool = True
+    unknown: Literal["copy", "drop", "keep"] = "copy"
     batch_size: Count = 64
     precision: Precision = "auto"
 
@@ -180,6 +206,17 @@ class Config(Section):
             )
         return self
 
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.search.coverage_penalty and self.model.attention == "none":
+            raise ValueError('search.coverage_penalty needs attention; model.attention is "none"')
+        if self.text.unknown_positions and self.text.pipeline != "thesis":
+            raise ValueError(
+                'text.unknown_positions needs text.pipeline = "thesis"; '
+                "SentencePiece has no unknown words"
+            )
+        return self
+
     @property
     def joint_vocabulary(self) -> bool:
         """One vocabulary pays when the languages can share pieces, which needs a common script."""
@@ -189,6 +226,7 @@ class Config(Section):
 
     @property
     def learning_rate(self) -> float:
-        """The peak rate. Wider and deeper models need a lower one."""
+        """The peak rate. With Adam, wider and deeper models need a lower one."""
         scale = 256 / self.model.hidden_size / self.model.decoder_layers**0.5
-        return self.training.learning_rate or 0.004 * min(scale, 1.5)
+        rates = {"adam": 0.004 * min(scale, 1.5), "sgd": 1.0, "adadelta": 1.0, "adagrad": 0.01}
+        return self.training.learning_rate or rates[self.training.optimizer]

@@ -16,7 +16,10 @@ from kbidir.errors import KbidirError
 Table = dict[str, Any]
 Checked = TypeVar("Checked", bound=Section)
 
-_PATH_KEYS = {"data": ("train", "valid", "test"), "text": ("source_model", "target_model")}
+_PATH_KEYS = {
+    "data": ("train", "valid", "test", "alignments"),
+    "text": ("source_model", "target_model"),
+}
 _NOT_A_PATH = re.compile(r"(sample|sacrebleu|https?):")
 
 

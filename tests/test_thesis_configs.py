@@ -8,14 +8,18 @@ from kbidir.study.study_file import load_study
 
 CONFIGS = Path(__file__).parent.parent / "configs"
 NAMES = ["nc-de-en", "nc-en-de", "nc-zh-en", "nc-en-zh", "wmt-de-en", "wmt-en-de"]
-STUDIES = {path.stem: path for path in (CONFIGS / "studies").glob("*.toml")}
+STUDIES = {path.stem: path for path in (CONFIGS / "studies").glob("[1-5]-*.toml")}
 
 PINNED = {
     "data": {"encoding": "utf-8", "valid_size": 1000, "max_length": 80, "max_ratio": 0},
-    "text": {"pipeline": "thesis", "joint": True, "merges": 8000, "min_frequency": 1},
+    "text": {
+        **{"pipeline": "thesis", "joint": True, "merges": 8000, "min_frequency": 1},
+        **{"unknown_positions": False, "span_examples": 0},
+    },
     "model": {
         **{"size": "thesis", "embedding_size": 512, "hidden_size": 512, "dropout": 0.3},
         **{"encoder_layers": 2, "decoder_layers": 2, "tie_embeddings": False, "layer_norm": False},
+        **{"cell": "lstm", "attention": "input-feeding", "preorder": False},
         **{"backward": True, "share": ("embedding", "generator")},
     },
     "regularizer": {
@@ -24,7 +28,7 @@ PINNED = {
     },
     "training": {
         **{"seed": 1, "epochs": 15, "batch_sentences": 80, "learning_rate": 0.001, "warmup": 0},
-        **{"adam_beta2": 0.999},
+        **{"optimizer": "adam", "adam_beta2": 0.999},
         **{"schedule": "plateau", "decay_after_epoch": 8, "clip_norm": 5, "label_smoothing": 0},
         **{"average": False, "patience": 0, "select": "perplexity", "precision": "float32"},
     },
@@ -32,6 +36,7 @@ PINNED = {
         **{"direction": "forward", "beam": 8, "nbest": 1, "precision": "float32"},
         **{"scoring": "penalties", "length_penalty": 0.33, "coverage_penalty": 0.33},
         **{"prune": 0, "min_length": 1, "max_length": 100, "length_ratio": 100},
+        **{"spans": False, "unknown": "drop"},
     },
 }
 CHINESE = {"text.joint": False}
@@ -43,10 +48,14 @@ LARGE = {
 UNSET = {
     *("data.columns", "text.vocabulary_size", "text.source_model", "text.target_model"),
     *("training.max_steps", "training.max_minutes", "training.validate_steps"),
+    *("data.weights", "data.alignments", "data.best", "text.source_vocabulary_size"),
+    *("model.dense_size", "search.retry_beam"),
 }
 WITHOUT_EFFECT = {
     "training.batch_tokens",  # batch_sentences replaces it
     "regularizer.ramp_fraction",  # ramp_per_step replaces it
+    "data.score_column",  # only data.best reads it
+    "training.accumulate",
     "training.checkpoint_minutes",
     "search.batch_size",
 }

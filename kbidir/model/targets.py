@@ -26,3 +26,8 @@ def real_tokens(states: tf.Tensor, target: tf.Tensor) -> tuple[tf.Tensor, tf.Ten
     by_time = tf.transpose(target)
     places = tf.where(tf.not_equal(by_time, PAD))
     return tf.gather_nd(states, places), tf.gather_nd(by_time, places), places[:, 1]
+
+
+def token_count(target: tf.Tensor) -> tf.Tensor:
+    """The words and end markers of the whole batch."""
+    return tf.math.count_nonzero(tf.not_equal(target, PAD), dtype=tf.int32)

@@ -15,19 +15,16 @@ from kbidir.model.embedding import Embedding
 from kbidir.model.encoder import Encoded, Encoder
 from kbidir.model.generator import Generator
 from kbidir.model.regularizer import Regularizer
-from kbidir.model.targets import is_word, real_tokens, reverse_words, word_counts
-from kbidir.model.update import clip_and_apply, sum_over_replicas
-from kbidir.symbols import PAD
+from kbidir.model.targets import is_word, real_tokens, reverse_words, token_count, word_counts
+from kbidir.model.training_steps import TrainingSteps
 
 
 @keras.saving.register_keras_serializable("kbidir")
-class TranslationModel(keras.Model):
+class TranslationModel(TrainingSteps):
     """Trains on `(source, target)` batches of ids: words, the end marker, then padding.
 
     `joint` says that both sides have one vocabulary. Compile it with an optimizer and no loss.
     """
-
-    train_function: Callable[..., Any] | None
 
     def __init__(
         self,
@@ -102,23 +99,22 @@ class TranslationModel(keras.Model):
         self,
         inputs: tuple[tf.Tensor, tf.Tensor],
         training: bool = False,
-        global_tokens: tf.Tensor | None = None,
+        tokens: tf.Tensor | None = None,
+        first_row: tf.Tensor | int = 0,
+        seed: tf.Tensor | None = None,
     ) -> dict[str, tf.Tensor]:
         """Each decoder's loss and the regularizer's distance, per target token.
 
-        With several replicas, give the number of tokens in all their batches. Each result's mean
-        over the replicas is then the global value.
+        For a part of a batch, give the `tokens` to divide by, the part's `first_row` in the batch,
+        and the batch's dropout `seed`.
         """
         source, target = (tf.cast(ids, tf.int32) for ids in inputs)
-        tokens = tf.cast(_tokens(target), tf.float32)
-        if global_tokens is not None:
-            replicas = tf.distribute.get_strategy().num_replicas_in_sync
-            tokens = tf.cast(global_tokens, tf.float32) / replicas
-        seed = self.seeds.next() if training and self.settings.dropout else None
+        tokens = tf.cast(token_count(target) if tokens is None else tokens, tf.float32)
+        if not (training and self.settings.dropout):
+            seed = None
+        elif seed is None:
+            seed = self.seeds.next()
         rows = tf.shape(source)[0]
-        first = (
-            tf.cast(tf.distribute.get_replica_context().replica_id_in_sync_group, tf.int32) * rows
-        )
 
         # Two decoders keep two cores busy. With one decoder, each core takes half of the rows.
         lanes = 2 if len(self.decoders) == 1 and runtime.one_thread_per_operation() else 1
@@ -126,7 +122,9 @@ class TranslationModel(keras.Model):
         for lane in range(lanes):
             span = slice(rows * lane // lanes, rows * (lane + 1) // lanes)
             dropout = (
-                None if seed is None else Dropout(self.settings.dropout, seed, first + span.start)
+                None
+                if seed is None
+                else Dropout(self.settings.dropout, seed, first_row + span.start)
             )
             results.append(self._losses_of(source[span], target[span], dropout, tokens))
         return tf.nest.map_structure(lambda *parts: tf.add_n(parts), *results)
@@ -159,49 +157,6 @@ class TranslationModel(keras.Model):
         memories = {key: attention.call(encoded) for key, attention in attentions.items()}
         return {name: memories[id(decoder.attention)] for name, decoder in self.decoders.items()}
 
-    def _measure(self, data: Any, training: bool) -> dict[str, tf.Tensor]:
-        # Summed before the call: replicas take turns at a sum, and they share the list of losses.
-        tokens = sum_over_replicas(_tokens(data[1]))
-        results = self(tuple(data), training=training, global_tokens=tokens)
-        entropies = [results[f"{direction}_loss"] for direction in self.decoders]
-        return results | {"loss": tf.add_n(entropies + self.losses), "tokens": tokens}
-
-    def _record(self, results: dict[str, tf.Tensor], counts: tf.Tensor) -> dict[str, tf.Tensor]:
-        weight = tf.where(counts, tf.cast(results["tokens"], tf.float32), 0.0)
-        replicas = tf.distribute.get_strategy().num_replicas_in_sync
-        values = sum_over_replicas(tf.stack([results[mean.name] for mean in self.means])) / replicas
-        for index, mean in enumerate(self.means):
-            mean.update_state(tf.where(counts, values[index], 0.0), weight)
-        return {mean.name: mean.result() for mean in self.means}
-
-    def train_step(self, data: Any) -> dict[str, tf.Tensor]:
-        weights = self.trainable_weights
-        with tf.GradientTape() as tape:
-            results = self._measure(data, training=True)
-            share = results["loss"] / tf.distribute.get_strategy().num_replicas_in_sync
-        gradients = tape.gradient(share, [weight.value for weight in weights])
-        applied = clip_and_apply(self.optimizer, gradients, weights, self.clip_norm)
-        return self._record(results, applied)
-
-    def test_step(self, data: Any) -> dict[str, tf.Tensor]:
-        return self._record(self._measure(data, training=False), tf.constant(True))
-
-    def make_train_function(self, force: bool = False) -> None:
-        """Takes the batch inside the graph, which is then traced once and not for each shape."""
-        if self.train_function is not None and not force:
-            return
-        strategy = self.distribute_strategy
-        if not self.optimizer.built:
-            with strategy.scope():
-                self.optimizer.build(self.trainable_weights)
-
-        def steps(iterator: Any) -> dict[str, tf.Tensor]:
-            for _ in range(self.steps_per_execution):
-                logs = strategy.run(self.train_step, args=(next(iterator),))
-            return strategy.experimental_local_results(logs)[0]
-
-        self.train_function = steps if self.run_eagerly else tf.function(steps, autograph=False)
-
     def get_config(self) -> dict[str, Any]:
         return {
             "source_size": self.source_size,
@@ -222,7 +177,3 @@ class TranslationModel(keras.Model):
             "regularizer": RegularizerConfig.model_validate(config["regularizer"]),
         }
         return cls(**config | sections)
-
-
-def _tokens(target: tf.Tensor) -> tf.Tensor:
-    return tf.math.count_nonzero(tf.not_equal(target, PAD), dtype=tf.int32)
