@@ -1,17 +1,16 @@
 """`kbidir translate`: a line out for every line in."""
 
 import codecs
-import contextlib
 import json
 import os
 import stat
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
+from kbidir.commands.output import FILE, STANDARD, check_not_input, opened, output_option
 from kbidir.commands.search_options import search_options, search_settings
 from kbidir.errors import KbidirError
 from kbidir.limits import refusal
@@ -19,14 +18,11 @@ from kbidir.limits import refusal
 if TYPE_CHECKING:
     from kbidir.translator import Hypothesis, Translator
 
-_FILE = click.Path(path_type=Path, dir_okay=False, allow_dash=True)
-_STANDARD = Path("-")
-
 
 @click.command()
 @click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("-i", "--input", "source", type=_FILE, default="-", help="[default: standard input]")
-@click.option("-o", "--output", type=_FILE, default="-", help="[default: standard output]")
+@click.option("-i", "--input", "source", type=FILE, default="-", help="[default: standard input]")
+@output_option
 @search_options
 @click.option("--nbest", type=click.IntRange(1), help="Translations for each line.")
 @click.option("--format", "form", type=click.Choice(["text", "jsonl"]), default="text")
@@ -46,8 +42,8 @@ def translate(
         "".encode(encoding)
     except LookupError:
         raise click.UsageError(f"'{encoding}' is not an encoding; try gbk or shift_jis") from None
-    _check_files(source, output)
-    with _opened(output) as file:
+    check_not_input(output, source)
+    with opened(output) as file:
         translator = kbidir.Translator.load(*runs, **settings)
         refused = _translate_all(
             translator, _windows(source, codecs.lookup(encoding).name), file, form
@@ -56,18 +52,12 @@ def translate(
         raise KbidirError(f"{refused:,} of the lines got a blank line and no translation")
 
 
-def _check_files(source: Path, output: Path) -> None:
-    given = os.fstat(0) if source == _STANDARD else source.stat()
-    if output != _STANDARD and output.is_file() and os.path.samestat(given, output.stat()):
-        raise KbidirError(f"{output} is the input too, and would be lost; choose another -o")
-
-
 def _windows(source: Path, encoding: str) -> Iterator[list[str]]:
     from kbidir.corpus import decode_lines, read_lines
     from kbidir.streams import windows, windows_until_idle
     from kbidir.translator import WINDOW
 
-    if source == _STANDARD:
+    if source == STANDARD:
         # A reader of its own: Python cannot exit while a thread is blocked on `sys.stdin`.
         stream = open(0, "rb", closefd=False)  # noqa: SIM115
         lines = decode_lines(stream, "standard input", encoding)
@@ -75,22 +65,6 @@ def _windows(source: Path, encoding: str) -> Iterator[list[str]]:
     else:
         lines, is_file = read_lines(source, encoding), source.is_file()
     return (windows if is_file else windows_until_idle)(lines, WINDOW)
-
-
-@contextlib.contextmanager
-def _opened(output: Path) -> Iterator[TextIO]:
-    """A file is replaced only once the whole translation is written."""
-    from kbidir.files import replacing
-
-    if output == _STANDARD or (output.exists() and os.path.samestat(os.fstat(1), output.stat())):
-        yield sys.stdout
-        return
-    is_device = output.exists() and not output.is_file()
-    with (
-        contextlib.nullcontext(output) if is_device else replacing(output.resolve()) as path,
-        path.open("w", encoding="utf-8", newline="\n") as file,
-    ):
-        yield file
 
 
 def _translate_all(
