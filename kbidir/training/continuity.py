@@ -7,18 +7,20 @@ from kbidir.errors import KbidirError
 from kbidir.run import Run
 
 _ELSEWHERE = "fit into another folder with --out"
-# The corpora's text is compared, not their paths.
-_FREE_ON_RESUME = (
-    *("data.train", "data.valid", "data.test", "data.encoding", "data.columns"),
+# A set names settings, or whole sections. The corpora's text is compared, not their paths.
+_FREE_ON_RESUME = {
+    *("data.train", "data.valid", "data.test", "data.alignments", "data.encoding", "data.columns"),
     *("training.epochs", "training.max_steps", "training.max_minutes", "training.patience"),
-    *("training.validate_steps", "training.checkpoint_minutes", "training.precision", "search."),
-)
+    *("training.validate_steps", "training.checkpoint_minutes", "training.precision"),
+    *("training.accumulate", "search"),
+}
 # What decides the model's weights and what its ids mean.
-_FIXED_ON_FINE_TUNING = ("data.source", "data.target", "text.", "model.", "regularizer.kind")
+_FIXED_ON_FINE_TUNING = {"data.source", "data.target", "text", "model", "regularizer.kind"}
+_FREE_ON_FINE_TUNING = {"model.dropout", "text.span_examples"}
 
 
 def check_resumes(run: Run, config: Config, fingerprint: str, parent: Run | None) -> None:
-    _check_settings(run, config, lambda key: not key.startswith(_FREE_ON_RESUME), _ELSEWHERE)
+    _check_settings(run, config, lambda key: not _among(key, _FREE_ON_RESUME), _ELSEWHERE)
     manifest = run.manifest()
     if manifest["data"] != fingerprint:
         raise KbidirError(f"{run.folder} was trained on other data; {_ELSEWHERE}")
@@ -32,9 +34,13 @@ def check_resumes(run: Run, config: Config, fingerprint: str, parent: Run | None
 
 def check_fine_tunes(parent: Run, config: Config) -> None:
     def is_fixed(key: str) -> bool:
-        return key.startswith(_FIXED_ON_FINE_TUNING) and key != "model.dropout"
+        return _among(key, _FIXED_ON_FINE_TUNING) and key not in _FREE_ON_FINE_TUNING
 
     _check_settings(parent, config, is_fixed, "fine-tuning needs the same")
+
+
+def _among(key: str, names: set[str]) -> bool:
+    return key in names or key.partition(".")[0] in names
 
 
 def _check_settings(run: Run, config: Config, is_fixed: Callable[[str], bool], remedy: str) -> None:

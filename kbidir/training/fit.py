@@ -13,6 +13,7 @@ from kbidir.files import replacing
 from kbidir.limits import refusal
 from kbidir.messages import say
 from kbidir.preparation import Prepared, fingerprint, prepare
+from kbidir.preparation.prepared import DROPPED_PAIRS
 from kbidir.run import Run
 from kbidir.training.batches import Batches
 from kbidir.training.budget import Budget, State
@@ -60,7 +61,7 @@ def fit(
             say(f"{run.folder} had finished, but this budget allows more, so training goes on")
             state.finished_under, state.stalls = None, 0
         run.write_config(config)
-        _describe(prepared)
+        _describe(run, prepared)
         runtime.start_for_training()
         from kbidir.training.loop import train
 
@@ -98,7 +99,7 @@ def _closing_tokens(config: Config, prepared: Prepared, tests: dict[str, list[Pa
     return len(prepared.valid.target.ids) + config.search.beam * test_tokens
 
 
-def _describe(prepared: Prepared) -> None:
+def _describe(run: Run, prepared: Prepared) -> None:
     dropped = ", ".join(
         f"{count:,} {reason}" for reason, count in prepared.dropped.items() if count
     )
@@ -107,3 +108,5 @@ def _describe(prepared: Prepared) -> None:
         f"{len(prepared.valid):,} for validation; "
         f"vocabularies of {prepared.source.size:,} and {prepared.target.size:,}"
     )
+    if dropped:
+        say(f"The dropped pairs are saved in {run.prepared / DROPPED_PAIRS}")

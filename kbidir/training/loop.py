@@ -19,7 +19,7 @@ from kbidir.training.batches import Batches
 from kbidir.training.budget import Budget, State
 from kbidir.training.checkpoints import Checkpoints
 from kbidir.training.devices import choose_strategy
-from kbidir.training.optimizer import FusedAdam
+from kbidir.training.optimizer import make_optimizer
 from kbidir.training.reporting import Reporting
 from kbidir.training.schedule import Schedule
 from kbidir.training.validation import Validation
@@ -42,7 +42,7 @@ def train(
     keras.utils.set_random_seed(training.seed)
     with strategy.scope():
         model = _model(config, prepared, policy)
-        model.compile(FusedAdam(config.learning_rate, beta_2=training.adam_beta2, epsilon=1e-8))
+        model.compile(make_optimizer(config))
         model.optimizer.build(model.trainable_weights)
     say(f"The model has {model.count_params():,} weights; an epoch is {batches.per_epoch:,} steps")
 

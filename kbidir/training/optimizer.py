@@ -1,7 +1,23 @@
-"""Adam in one pass over each weight."""
+"""The optimizers that `training.optimizer` names."""
 
 import keras
 import tensorflow as tf
+
+from kbidir.config import Config
+
+
+def make_optimizer(config: Config) -> keras.optimizers.Optimizer:
+    rate = config.learning_rate
+    match config.training.optimizer:
+        case "adam":
+            return FusedAdam(rate, beta_2=config.training.adam_beta2, epsilon=1e-8)
+        case "sgd":
+            return keras.optimizers.SGD(rate)
+        case "adadelta":
+            return keras.optimizers.Adadelta(rate, rho=0.95, epsilon=1e-6)
+        case "adagrad":
+            # Keras starts the sums at 0.1, which would drown the squares of a per-token gradient.
+            return keras.optimizers.Adagrad(rate, initial_accumulator_value=0.0, epsilon=1e-12)
 
 
 @keras.saving.register_keras_serializable("kbidir")

@@ -119,6 +119,8 @@ def test_a_finished_run_is_left_alone_until_its_budget_is_raised(finished):
     [
         ("model.backward=false", "model.backward = True, not False"),
         ("training.seed=2", "training.seed"),
+        ("training.optimizer=sgd", "training.optimizer"),
+        ("data.valid_size=7", "data.valid_size"),
         ("data.train=sample:test", "other data"),
     ],
 )
@@ -133,6 +135,7 @@ def test_fine_tuning_starts_from_a_run_and_leaves_it_alone(finished, tmp_path):
     before = contents(finished.folder)
     changes = ["data.train=sample:test", "data.test=[]", "training.max_steps=3"]
     changes += ["training.learning_rate=0.0001", "model.dropout=0.0"]
+    changes += ["training.optimizer=adagrad", "text.span_examples=0.0"]
     config = kbidir.load_config(finished.folder / "config.toml", changes)
     tuned = Run(kbidir.fit(config, tmp_path / "tuned", start_from=finished.folder))
     assert tuned.vocabularies() == finished.vocabularies()
@@ -154,11 +157,21 @@ def test_a_model_without_its_checkpoint_is_not_trained_over(finished):
     assert contents(finished.folder) == before
 
 
-def test_an_empty_test_set_is_refused_before_training(config, tmp_path):
-    for language in ("zh", "en"):
-        (tmp_path / f"empty.{language}").touch()
-    with pytest.raises(KbidirError, match="empty is empty"):
-        kbidir.fit(kbidir.load_config(config, [f"data.test={tmp_path}/empty"]), tmp_path / "run")
+@pytest.mark.parametrize(
+    ("source", "target", "message"),
+    [
+        (b"", b"", "test is empty"),
+        (b"a\nb\n", b"a\n", "test.zh has 2 lines"),
+        (b"a\n\xff\n", b"a\nb\n", "test.zh, line 2"),
+        (b"a" * 100_001, b"a", "line 1 has 100,001 characters"),
+    ],
+    ids=["empty", "unequal", "undecodable", "too long"],
+)
+def test_a_faulty_test_set_is_refused_before_training(config, tmp_path, source, target, message):
+    (tmp_path / "test.zh").write_bytes(source)
+    (tmp_path / "test.en").write_bytes(target)
+    with pytest.raises(KbidirError, match=message):
+        kbidir.fit(kbidir.load_config(config, [f"data.test={tmp_path}/test"]), tmp_path / "run")
     assert not (tmp_path / "run").exists()
 
 
