@@ -1,6 +1,5 @@
 """Where each decoder looks while it reads a given translation, and the word links that follow."""
 
-import difflib
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,15 +7,14 @@ import tensorflow as tf
 
 from kbidir.batching import by_length, padded
 from kbidir.config import DataConfig
-from kbidir.languages import is_unspaced
 from kbidir.model import TranslationModel
 from kbidir.model.decoder import DecoderState
 from kbidir.model.targets import reverse_words, word_counts
 from kbidir.scorer import BATCH_TOKENS
 from kbidir.search.decoder_stepper import DecoderMemory, DecoderStepper
-from kbidir.symbols import START, UNKNOWN
+from kbidir.symbols import START
 from kbidir.text import TextPipeline
-from kbidir.text.chinese import is_segmented
+from kbidir.text.offsets import membership, spellings, split_words
 
 Rows = Sequence[Sequence[int]]
 Words = tuple[list[str], list[str]]  # a pair's, source and target
@@ -47,10 +45,10 @@ class Aligner:
 
         A source word gets the sum over its tokens, and a target word takes the mean over its own.
         """
-        sources = self._source.encode([source for source, _ in pairs])
-        targets = self._target.encode([target for _, target in pairs])
-        in_source = _memberships(self._source, sources, [source for source, _ in words])
-        in_target = _memberships(self._target, targets, [target for _, target in words])
+        lines = [source for source, _ in pairs], [target for _, target in pairs]
+        sources, targets = self._source.encode(lines[0]), self._target.encode(lines[1])
+        in_source = _memberships(self._source, lines[0], sources, [source for source, _ in words])
+        in_target = _memberships(self._target, lines[1], targets, [target for _, target in words])
         found = []
         for maps, columns, rows in zip(
             self.token_attention(sources, targets), in_source, in_target, strict=True
@@ -104,51 +102,7 @@ def split_pairs(pairs: Sequence[tuple[str, str]], data: DataConfig) -> list[Word
     return list(zip(sources, targets, strict=True))
 
 
-def split_words(lines: Sequence[str], language: str) -> list[list[str]]:
-    """The words between spaces, or the characters of unsegmented Chinese or Japanese."""
-    words = [line.split() for line in lines]
-    segmented = is_segmented(lines) and any(len(line) > 1 for line in words)
-    if is_unspaced(language) and not segmented:
-        return [list("".join(line)) for line in words]
-    return words
-
-
 def _memberships(
-    pipeline: TextPipeline, rows: Rows, words: Sequence[list[str]]
+    pipeline: TextPipeline, lines: Sequence[str], rows: Rows, words: Sequence[list[str]]
 ) -> list[np.ndarray]:
-    ids = list({index for row in rows for index in row})
-    spelling = dict(zip(ids, pipeline.decode([[index] for index in ids]), strict=True))
-    spelling[UNKNOWN] = "\ufffd"
-    return [
-        membership([spelling[index] for index in row], own)
-        for row, own in zip(rows, words, strict=True)
-    ]
-
-
-def membership(tokens: Sequence[str], words: Sequence[str]) -> np.ndarray:
-    """[tokens, words], 1 where a token spells some of a word.
-
-    Normalization, bytes and unknown tokens make the two spellings differ, so they are compared as
-    a diff would, and what differs is shared out evenly.
-    """
-    (spelled, token_at), (written, word_at) = _letters(tokens), _letters(words)
-    member = np.zeros((len(tokens), len(words)))
-    matcher = difflib.SequenceMatcher(None, spelled, written, autojunk=False)
-    for _, start, stop, word_start, word_stop in matcher.get_opcodes():
-        if start < stop and word_start < word_stop:
-            count = max(stop - start, word_stop - word_start)
-            places = np.arange(count)
-            member[
-                token_at[start + places * (stop - start) // count],
-                word_at[word_start + places * (word_stop - word_start) // count],
-            ] = 1
-    for index in reversed(range(len(tokens) - 1)):
-        if not tokens[index].strip():  # a space on its own belongs to the word that it begins
-            member[index] = member[index + 1]
-    return member
-
-
-def _letters(parts: Sequence[str]) -> tuple[str, np.ndarray]:
-    """The parts' letters without case or spaces, and the part that each letter is in."""
-    bare = ["".join(part.casefold().split()) for part in parts]
-    return "".join(bare), np.repeat(np.arange(len(bare)), np.array(list(map(len, bare)), int))
+    return list(map(membership, spellings(pipeline, lines, rows), words))

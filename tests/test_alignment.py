@@ -1,8 +1,7 @@
 import numpy as np
-import pytest
 import tensorflow as tf
 
-from kbidir.alignment import Aligner, links, membership, split_words
+from kbidir.alignment import Aligner, links
 from kbidir.batching import padded
 from kbidir.search.decoder_stepper import DecoderStepper
 from kbidir.symbols import START
@@ -24,28 +23,6 @@ def test_batched_attention_equals_stepping_each_pair_alone_and_is_in_reading_ord
                 prediction, state = stepper.step(tf.constant([token]), state, memory, [0])
                 rows.append(prediction.attention[0])
             np.testing.assert_allclose(maps[name], rows[:-1][::order] + rows[-1:], atol=1e-4)
-
-
-@pytest.mark.parametrize(
-    "tokens, words, expected",
-    [
-        (["un", "seen", "cat", "."], ["Unseen", "cat."], [[0], [0], [1], [1]]),
-        (["", "我们", "好"], list("我们好"), [[0, 1], [0, 1], [2]]),
-        (["我", *"\ufffd" * 6, "好"], list("我龘靐好"), [[0], *[[1]] * 3, *[[2]] * 3, [3]]),
-        (["a", "\ufffd", "b"], ["a", "unknown", "b"], [[0], [1], [2]]),
-        (['"', "caf\u00e9", '"', "x"], ["„cafe\u0301“", "x"], [[0], [0], [0], [1]]),
-        ([], [], []),
-    ],
-)
-def test_tokens_find_their_words_though_the_spelling_has_changed(tokens, words, expected):
-    assert [np.flatnonzero(row).tolist() for row in membership(tokens, words)] == expected
-
-
-def test_only_unsegmented_chinese_and_japanese_are_cut_into_characters():
-    assert split_words(["我们很好 。"], "zh") == [list("我们很好。")]
-    assert split_words(["好。"], "zh") == [["好", "。"]]
-    assert split_words(["私 は 学生 です"], "ja") == [["私", "は", "学生", "です"]]
-    assert split_words(["Hello", ""], "en") == [["Hello"], []]
 
 
 def test_links_follow_both_decoders_and_name_the_source_first():

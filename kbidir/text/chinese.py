@@ -8,6 +8,7 @@ from typing import Any
 
 from kbidir.languages import base_language
 
+SAMPLE_LINES = 2000  # Enough to tell whether a text is segmented.
 _CHARACTER = "[\u3040-\u30ff\u3400-\u9fff]"  # Kana and Chinese characters.
 _JOINED = re.compile(f"{_CHARACTER}(?={_CHARACTER})")
 _SPACED = re.compile(f"{_CHARACTER}(?= {_CHARACTER})")
@@ -19,7 +20,7 @@ def is_chinese(language: str) -> bool:
 
 def is_segmented(lines: Sequence[str]) -> bool:
     """Whether Chinese or Japanese lines already have spaces between their words."""
-    text = "\n".join(lines[:2000])
+    text = "\n".join(lines[:SAMPLE_LINES])
     # Segmented text has a space in about half the gaps between characters; raw text, in hardly any.
     return 4 * len(_SPACED.findall(text)) >= len(_JOINED.findall(text))
 
