@@ -1,8 +1,17 @@
 """Files to lines and sentence pairs. `docs/corpora.md` lists the formats."""
 
 from kbidir.corpus.decoding import decode_lines
-from kbidir.corpus.entries import read_pairs
+from kbidir.corpus.entries import open_entries, read_pairs
 from kbidir.corpus.lines import read_lines
-from kbidir.corpus.pair import Pair
+from kbidir.corpus.pair import Alignment, Pair
+from kbidir.corpus.pharaoh import read_links
 
-__all__ = ["Pair", "decode_lines", "read_lines", "read_pairs"]
+__all__ = [
+    "Alignment",
+    "Pair",
+    "decode_lines",
+    "open_entries",
+    "read_lines",
+    "read_links",
+    "read_pairs",
+]

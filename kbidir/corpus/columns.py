@@ -12,6 +12,7 @@ from kbidir.languages import is_unspaced
 Sides = tuple[int, int]
 
 _KANA_OR_HANZI = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_WORDY = re.compile(r"[^\W\d_eE]")  # A letter that no number has.
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -28,6 +29,24 @@ def named_sides(names: Sequence[str], data: DataConfig, where: str) -> Sides | N
                 "Give the exact name in data.source or data.target, or rename one of them."
             )
     return names.index(sources[0]), names.index(targets[0])
+
+
+def score_index(names: Sequence[str], data: DataConfig) -> int | None:
+    folded = [name.strip().casefold() for name in names]
+    wanted = data.score_column.strip().casefold()
+    return folded.index(wanted) if wanted in folded else None
+
+
+def fitting_columns(rows: Sequence[Sequence[str]], data: DataConfig) -> DataConfig:
+    """`data`, less the score among its columns if the file has none. ASPEC scores only train."""
+    index, width = score_index(data.columns, data), max(map(len, rows))
+    if index is None or width >= len(data.columns):
+        return data
+    too_narrow = max(named_sides(data.columns, data, "data.columns") or [0]) >= width
+    scores = [row[index] for row in rows if index < len(row)]
+    if too_narrow or 2 * sum(bool(_WORDY.search(score)) for score in scores) > len(scores):
+        return data.model_copy(update={"columns": data.columns[:index] + data.columns[index + 1 :]})
+    return data
 
 
 def unnamed_sides(

@@ -25,9 +25,14 @@ _READERS = {
 def read_pairs(entries: Sequence[str], data: DataConfig) -> Iterator[Pair]:
     """Every pair of every entry, in order. The text is untouched and nothing is dropped.
 
-    A side may be empty, and may hold tabs or line breaks. All entries are located before any is
-    read, so that one error lists everything that is missing.
+    A side may be empty, and may hold tabs or line breaks.
     """
+    for corpus in open_entries(entries, data):
+        yield from corpus
+
+
+def open_entries(entries: Sequence[str], data: DataConfig) -> list[Iterator[Pair]]:
+    """Each entry's pairs. All are located first, so that one error lists all that is missing."""
     corpora, failures = [], []
     for entry in entries:
         try:
@@ -38,8 +43,7 @@ def read_pairs(entries: Sequence[str], data: DataConfig) -> Iterator[Pair]:
             failures.append(str(error))
     if failures:
         raise KbidirError("\n".join(dict.fromkeys(failures)))
-    for corpus in corpora:
-        yield from corpus
+    return corpora
 
 
 def _locate(entry: str, data: DataConfig) -> Iterator[Pair]:

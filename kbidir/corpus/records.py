@@ -10,7 +10,7 @@ from typing import Any
 import ijson
 
 from kbidir.config import DataConfig
-from kbidir.corpus.columns import named_sides, unnamed_sides
+from kbidir.corpus.columns import named_sides, score_index, unnamed_sides
 from kbidir.corpus.decoding import decode_pieces
 from kbidir.corpus.files import format_suffix, open_bytes
 from kbidir.corpus.lines import read_lines
@@ -26,21 +26,24 @@ Fields = dict[str, Any]
 def read_records(path: Path, data: DataConfig) -> Iterator[Pair]:
     parse = _parse_document if format_suffix(path) == ".json" else _parse_lines
     records = (
-        (line, _fields(value, f"{path}, line {line}", data))
+        (line, value, _fields(value, f"{path}, line {line}", data))
         for line, value in parse(path, data.encoding)
     )
     preview = list(islice(records, _PREVIEW_RECORDS))
     if not preview:
         raise KbidirError(f"{path} has no records. Check that it is the right file.")
-    usual = _usual_keys([fields for _, fields in preview], data, str(path))
+    usual, score_key = _usual_keys([fields for *_, fields in preview], data, str(path))
     origin = str(path)
-    for line, fields in chain(preview, records):
+    for line, record, fields in chain(preview, records):
         where = f"{origin}, line {line}"
         keys = usual
         if not all(key in fields for key in usual):
             keys = _named_keys(fields, data, where) or usual
         source, target = (_text(fields.get(key), key, where) for key in keys)
-        yield Pair(source, target, origin, line)
+        score = fields.get(score_key)
+        if score is None and isinstance(record, dict):  # It may stand beside "translation".
+            score = record.get(score_key)
+        yield Pair(source, target, origin, line, None if score is None else str(score))
 
 
 def _parse_lines(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
@@ -101,15 +104,16 @@ def _fields(record: Any, where: str, data: DataConfig) -> Fields:
     return record["translation"] if isinstance(record.get("translation"), dict) else record
 
 
-def _usual_keys(preview: list[Fields], data: DataConfig, where: str) -> tuple[str, str]:
-    """Settled once for the file, so that the order of a later record's keys does not matter."""
+def _usual_keys(preview: list[Fields], data: DataConfig, where: str) -> tuple[tuple[str, str], str]:
+    """The sides' keys and the score's, settled once so that a later record's order is free."""
     for fields in preview:
         if keys := _named_keys(fields, data, where):
-            return keys
+            return keys, data.score_column
     names = max((list(fields) for fields in preview), key=len)
     rows = [[str(fields.get(name) or "") for name in names] for fields in preview]
     source, target = unnamed_sides(names, rows, data, where)
-    return names[source], names[target]
+    score = score_index(data.columns[: len(names)], data)
+    return (names[source], names[target]), data.score_column if score is None else names[score]
 
 
 def _named_keys(fields: Fields, data: DataConfig, where: str) -> tuple[str, str] | None:

@@ -10,6 +10,7 @@ from kbidir.corpus.decoding import decode_lines
 from kbidir.corpus.files import open_bytes
 from kbidir.errors import KbidirError
 
+BARS = " ||| "  # The delimiter of ASPEC and fast_align. It has no quoting.
 # The csv module ends a row at a lone CR, so it gets a stand-in that no valid text holds.
 _HIDDEN_CR = "\udc0d"
 
@@ -21,9 +22,9 @@ class Row(NamedTuple):
 
 def read_rows(path: Path, encoding: str, delimiter: str, padded: bool) -> Iterator[Row]:
     """The rows that are not blank. `padded`: a space follows each delimiter."""
-    quoted = delimiter != "\t" or _uses_quoting(table_lines(path, encoding))
+    quoted = _is_quoted(table_lines(path, encoding), delimiter)
     lines = table_lines(path, encoding)
-    rows = _unquote(lines, delimiter, padded, strict=True) if quoted else _split_tabs(lines)
+    rows = _unquote(lines, delimiter, padded, strict=True) if quoted else _split(lines, delimiter)
     try:
         yield from filter(_has_text, rows)
     except csv.Error as error:
@@ -35,11 +36,11 @@ def read_rows(path: Path, encoding: str, delimiter: str, padded: bool) -> Iterat
 
 def preview_rows(lines: list[str], delimiter: str) -> list[Row]:
     """A file's first rows under a delimiter that may be the wrong one, so nothing is an error."""
-    quoted = delimiter != "\t" or _uses_quoting(lines)
+    quoted = _is_quoted(lines, delimiter)
     rows: list[Row] = []
     with suppress(csv.Error):
         rows.extend(
-            _unquote(lines, delimiter, False, strict=False) if quoted else _split_tabs(lines)
+            _unquote(lines, delimiter, False, strict=False) if quoted else _split(lines, delimiter)
         )
     return list(filter(_has_text, rows))
 
@@ -54,8 +55,12 @@ def _has_text(row: Row) -> bool:
     return any(map(str.strip, row.cells))
 
 
-def _split_tabs(lines: Iterable[str]) -> Iterator[Row]:
-    return (Row(number, line.split("\t")) for number, line in enumerate(lines, 1))
+def _is_quoted(lines: Iterable[str], delimiter: str) -> bool:
+    return _uses_quoting(lines) if delimiter == "\t" else delimiter != BARS
+
+
+def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    return (Row(number, line.split(delimiter)) for number, line in enumerate(lines, 1))
 
 
 def _unquote(lines: Iterable[str], delimiter: str, padded: bool, strict: bool) -> Iterator[Row]:

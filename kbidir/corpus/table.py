@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from kbidir.config import DataConfig
 from kbidir.corpus.codes import is_label, matching_names
-from kbidir.corpus.columns import Sides, named_sides, unnamed_sides
+from kbidir.corpus.columns import Sides, fitting_columns, named_sides, score_index, unnamed_sides
 from kbidir.corpus.files import format_suffix
 from kbidir.corpus.pair import Pair
-from kbidir.corpus.rows import Row, preview_rows, read_rows, table_lines
+from kbidir.corpus.rows import BARS, Row, preview_rows, read_rows, table_lines
 from kbidir.errors import KbidirError
 
-_DELIMITERS = "\t|;,"  # Of two that fit equally well, the one that is rarer in prose wins.
+# Of two that fit equally well, the one that is rarer in prose wins.
+_DELIMITERS = ("\t", BARS, "|", ";", ",")
 _PREVIEW_LINES = 100
 _HEADER_ROWS = 10  # A title and notes may stand above the header.
 
@@ -22,13 +23,14 @@ _HEADER_ROWS = 10  # A title and notes may stand above the header.
 class _Layout(NamedTuple):
     delimiter: str
     sides: Sides
+    score: int | None
     width: int
     header: list[str]
     first_line: int
 
 
 def read_table(path: Path, data: DataConfig) -> Iterator[Pair]:
-    delimiter, (source, target), width, header, first_line = _find_layout(path, data)
+    delimiter, (source, target), score, width, header, first_line = _find_layout(path, data)
     padded = bool(header) and all(cell.startswith(" ") for cell in header[1:])
     origin = str(path)
     for line, cells in read_rows(path, data.encoding, delimiter, padded):
@@ -42,7 +44,9 @@ def read_table(path: Path, data: DataConfig) -> Iterator[Pair]:
                 "marks. If the extra column is meant, name it in the header or in data.columns."
             )
         cells += [""] * (width - len(cells))
-        yield Pair(cells[source], cells[target], origin, line)
+        yield Pair(
+            cells[source], cells[target], origin, line, None if score is None else cells[score]
+        )
 
 
 def _find_layout(path: Path, data: DataConfig) -> _Layout:
@@ -51,11 +55,11 @@ def _find_layout(path: Path, data: DataConfig) -> _Layout:
     for delimiter, rows in previews.items():
         for row in rows[:_HEADER_ROWS]:
             if sides := named_sides(row.cells, data, f"{path}, line {row.line}"):
-                return _Layout(delimiter, sides, len(row.cells), row.cells, row.line + 1)
+                score = score_index(row.cells, data)
+                return _Layout(delimiter, sides, score, len(row.cells), row.cells, row.line + 1)
 
-    delimiter = "\t"
-    if format_suffix(path) == ".csv":
-        delimiter = max(previews, key=lambda delimiter: _regularity(previews[delimiter]))
+    candidates = _DELIMITERS if format_suffix(path) == ".csv" else ("\t", BARS)
+    delimiter = max(candidates, key=lambda delimiter: _regularity(previews[delimiter]))
     rows = [row for row in previews[delimiter] if not row.cells[0].startswith("sep=")]
     if not rows:
         raise KbidirError(f"{path} has no rows. Check that it is the right file.")
@@ -63,10 +67,13 @@ def _find_layout(path: Path, data: DataConfig) -> _Layout:
     rows = [row for row in rows if len(row.cells) >= min(width, 2)]  # A title has no delimiter.
     header = rows[0].cells if _is_heading(rows[0].cells, data) else []
     body = [row.cells[:width] for row in (rows[1:] if header else rows) or rows]
+    data = fitting_columns(body, data)
     sides = unnamed_sides(rows[0].cells, body, data, str(path))
-    return _Layout(
-        delimiter, sides, max(width, len(data.columns)), header, rows[0].line + bool(header)
-    )
+    score = score_index(header, data)
+    if score is None:
+        score = score_index(data.columns, data)
+    width = max(width, len(data.columns))
+    return _Layout(delimiter, sides, score, width, header, rows[0].line + bool(header))
 
 
 def _usual_width(rows: list[Row]) -> int:

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sized
-from typing import TextIO, TypeVar
+from typing import TextIO
 
 from kbidir.config import DataConfig
 from kbidir.corpus import Pair
@@ -13,9 +13,8 @@ from kbidir.text.characters import is_blank
 EMPTY = "empty side"
 EMPTY_IN_VALIDATION = "empty side, in validation"
 IN_VALIDATION = "also in validation"
+LEFT_OUT = "left out by its weight"
 FEWEST_PAIRS = 10
-
-Tokens = TypeVar("Tokens", bound=Sized)
 
 
 def has_empty_side(pair: Pair) -> bool:
@@ -35,9 +34,10 @@ def length_fault(source: Sized, target: Sized, data: DataConfig) -> str | None:
 
 
 class Cleaner:
-    """Counts dropped pairs by reason, and lists them in `log` as JSON Lines."""
+    """Counts the kept pairs, and the dropped ones by reason. Lists those in `log` as JSON Lines."""
 
     def __init__(self, data: DataConfig, log: TextIO) -> None:
+        self.kept = 0
         self.dropped: Counter[str] = Counter()
         self._data = data
         self._log = log
@@ -48,18 +48,18 @@ class Cleaner:
         record = place | {"reason": reason, "source": pair.source, "target": pair.target}
         self._log.write(json.dumps(record, ensure_ascii=False) + "\n")
 
-    def filter_lengths(
-        self, pairs: Iterable[Pair], sources: Iterable[Tokens], targets: Iterable[Tokens]
-    ) -> tuple[list[Tokens], list[Tokens]]:
-        """The source and target tokens of the pairs whose lengths are acceptable."""
-        kept_sources, kept_targets = [], []
-        for pair, source, target in zip(pairs, sources, targets, strict=True):
+    def acceptable_rows(
+        self, pairs: Iterable[Pair], sources: Iterable[Sized], targets: Iterable[Sized]
+    ) -> list[int]:
+        """The last check: the indices of the pairs whose tokens are of acceptable lengths."""
+        rows = []
+        for row, (pair, source, target) in enumerate(zip(pairs, sources, targets, strict=True)):
             if reason := length_fault(source, target, self._data):
                 self.drop(pair, reason)
             else:
-                kept_sources.append(source)
-                kept_targets.append(target)
-        return kept_sources, kept_targets
+                rows.append(row)
+        self.kept += len(rows)
+        return rows
 
     def without_empty(self, pairs: Iterable[Pair], reason: str) -> Iterator[Pair]:
         for pair in pairs:

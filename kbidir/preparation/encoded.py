@@ -1,6 +1,6 @@
 """Token ids on disk: written as a stream, read through a memory map."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -61,15 +61,10 @@ class EncodedCorpus:
         return cls(Sentences.load(folder / "source"), Sentences.load(folder / "target"))
 
     @staticmethod
-    def write(folder: Path, chunks: Iterable[tuple[Rows, Rows]]) -> int:
-        """Store chunks of source and target rows in a new folder, and count the pairs."""
-        folder.mkdir()
-        count = 0
-        for source, target in chunks:
-            Sentences.from_rows(source).append_to(folder / "source")
-            Sentences.from_rows(target).append_to(folder / "target")
-            count += len(source)
-        return count
+    def append(folder: Path, source: Rows, target: Rows) -> None:
+        folder.mkdir(exist_ok=True)
+        Sentences.from_rows(source).append_to(folder / "source")
+        Sentences.from_rows(target).append_to(folder / "target")
 
     def __len__(self) -> int:
         return len(self.source)

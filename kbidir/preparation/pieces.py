@@ -6,7 +6,7 @@ from kbidir.config import Config
 from kbidir.errors import KbidirError
 from kbidir.preparation.split import Split
 from kbidir.text import SentencePiecePipeline
-from kbidir.text.piece_models import adopt_pieces, automatic_size, learn_pieces
+from kbidir.text.piece_models import SMALLEST_SIZE, adopt_pieces, automatic_size, learn_pieces
 
 
 def piece_pipelines(
@@ -15,12 +15,15 @@ def piece_pipelines(
     """The source's and the target's."""
     text = config.text
     size = text.vocabulary_size or automatic_size(split.size, config.joint_vocabulary)
+    if (text.source_vocabulary_size or SMALLEST_SIZE) < SMALLEST_SIZE:
+        raise KbidirError(f"text.source_vocabulary_size must be at least {SMALLEST_SIZE}; raise it")
     sources = {config.data.source: [pair.source for pair in split.sample]}
     targets = {config.data.target: [pair.target for pair in split.sample]}
     source = adopt_pieces(Path(text.source_model)) if text.source_model else None
     target = adopt_pieces(Path(text.target_model)) if text.target_model else None
     if not config.joint_vocabulary:
-        return source or learn_pieces(sources, size), target or learn_pieces(targets, size)
+        source_size = text.source_vocabulary_size or size
+        return source or learn_pieces(sources, source_size), target or learn_pieces(targets, size)
     if not source and not target:
         source = target = learn_pieces(sources | targets, size)
     if source and target and source.model == target.model:

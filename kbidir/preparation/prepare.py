@@ -6,11 +6,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kbidir.config import Config
-from kbidir.corpus import Pair, read_pairs
+from kbidir.corpus import Pair
 from kbidir.errors import KbidirError
 from kbidir.preparation import prepared
+from kbidir.preparation.alignments import require_alignments
 from kbidir.preparation.cleaning import EMPTY_IN_VALIDATION, FEWEST_PAIRS, Cleaner
-from kbidir.preparation.encoded import EncodedCorpus
+from kbidir.preparation.encoded import EncodedCorpus, Sentences
+from kbidir.preparation.encoding import encode_pairs
+from kbidir.preparation.examples import Example
 from kbidir.preparation.pieces import piece_pipelines
 from kbidir.preparation.split import Split
 from kbidir.preparation.thesis import prepare_thesis
@@ -26,9 +29,12 @@ def prepare(
 
     Given `pipelines`, it uses those and learns none.
     """
-    # A fault in a test set should show now, and not after hours of training.
-    for _ in read_pairs(config.data.test, config.data):
-        pass
+    require_alignments(config, fine_tuning=pipelines is not None)
+    if config.text.source_vocabulary_size and config.joint_vocabulary:
+        raise KbidirError(
+            f"{config.data.source} and {config.data.target} share one vocabulary; "
+            "remove text.source_vocabulary_size, or set text.joint = false"
+        )
     folder.mkdir(parents=True, exist_ok=True)
     with (
         (folder / prepared.DROPPED_PAIRS).open("w", encoding="utf-8", newline="\n") as log,
@@ -46,19 +52,25 @@ def prepare(
         else:
             source, target = pipelines or piece_pipelines(config, split)
             chunks = (
-                cleaner.filter_lengths(
-                    pairs,
-                    source.encode([pair.source for pair in pairs]),
-                    target.encode([pair.target for pair in pairs]),
-                )
+                encode_pairs(pairs, source, target, config, cleaner)
                 for pairs in split.training_chunks(_CHUNK_PAIRS)
             )
-        kept = EncodedCorpus.write(folder / prepared.TRAIN, chunks)
-        cleaner.require_enough(kept)
+        for examples in chunks:
+            _append_training(folder, examples)
+        cleaner.require_enough(cleaner.kept)
         _write_validation(folder, split.valid, source, target, cleaner)
     source.save(folder / prepared.SOURCE)
     target.save(folder / prepared.TARGET)
-    _write_json(folder / prepared.SUMMARY, {"kept": kept, "dropped": cleaner.dropped})
+    counts = {"kept": cleaner.kept, "dropped": cleaner.dropped}
+    _write_json(folder / prepared.SUMMARY, counts | {"aligned": bool(config.data.alignments)})
+
+
+def _append_training(folder: Path, examples: Sequence[Example]) -> None:
+    rows = [example for example in examples for _ in range(example.copies)]
+    sources, targets = [row.source for row in rows], [row.target for row in rows]
+    EncodedCorpus.append(folder / prepared.TRAIN, sources, targets)
+    if positions := [row.positions for row in rows if row.positions]:
+        Sentences.from_rows(positions).append_to(folder / prepared.POSITIONS)
 
 
 def _write_validation(
@@ -79,7 +91,7 @@ def _write_validation(
     if not rows:
         raise KbidirError("no validation pair has text on both sides; check data.valid")
     texts, kept_sources, kept_targets = zip(*rows, strict=True)
-    EncodedCorpus.write(folder / prepared.VALID, [(kept_sources, kept_targets)])
+    EncodedCorpus.append(folder / prepared.VALID, kept_sources, kept_targets)
     _write_json(folder / prepared.VALID_TEXT, texts)
 
 

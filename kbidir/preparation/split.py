@@ -10,13 +10,13 @@ from kbidir.config import DataConfig
 from kbidir.corpus import Pair, read_pairs
 from kbidir.errors import KbidirError
 from kbidir.preparation.cleaning import (
-    EMPTY,
     EMPTY_IN_VALIDATION,
     IN_VALIDATION,
+    LEFT_OUT,
     Cleaner,
-    has_empty_side,
     length_fault,
 )
+from kbidir.preparation.selection import Selection
 
 SAMPLE_PAIRS = 200_000
 _LARGEST_VALIDATION_SHARE = 0.05
@@ -29,12 +29,13 @@ class Split:
 
     valid: the validation pairs, given or set aside.
     sample: training pairs drawn evenly from the whole corpus; all of them if it is small.
-    size: the number of pairs with text on both sides.
+    size: the number of pairs selected.
     """
 
     def __init__(self, data: DataConfig, cleaner: Cleaner) -> None:
         self._data = data
         self._cleaner = cleaner
+        self._selection = Selection(data)
         self.size = 0
         given = self._read_validation() if data.valid else []
         # The pairs with the smallest hashes are a random sample that needs no seed.
@@ -51,14 +52,18 @@ class Split:
 
     def _training_pairs(self) -> Iterator[Pair]:
         set_aside = set() if self._data.valid else set(self._valid_texts)
-        for pair in self._cleaner.without_empty(read_pairs(self._data.train, self._data), EMPTY):
+        for pair, reason in self._selection.read():
             text = _text(pair)
-            if text not in self._valid_texts:
-                yield pair
+            if reason:
+                self._cleaner.drop(pair, reason)
             elif text in set_aside:
                 set_aside.remove(text)  # Only its further copies count as dropped.
-            else:
+            elif text in self._valid_texts:
                 self._cleaner.drop(pair, IN_VALIDATION)
+            elif not pair.copies:
+                self._cleaner.drop(pair, LEFT_OUT)
+            else:
+                yield pair
 
     def _read_validation(self) -> list[Pair]:
         pairs = read_pairs(self._data.valid, self._data)
@@ -70,8 +75,8 @@ class Split:
         )
 
     def _count_pairs(self) -> Iterator[Pair]:
-        for pair in read_pairs(self._data.train, self._data):
-            if not has_empty_side(pair):
+        for pair, reason in self._selection.read(aligned=False):
+            if not reason:
                 self.size += 1
                 yield pair
 

@@ -1,24 +1,27 @@
 """Prepares a training corpus as Yang 2018, section 4.1, does."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 from kbidir.config import Config, TextConfig
+from kbidir.corpus import Alignment
 from kbidir.errors import KbidirError
 from kbidir.preparation.cleaning import Cleaner
-from kbidir.preparation.encoded import Rows
+from kbidir.preparation.examples import Example
 from kbidir.preparation.split import Split
 from kbidir.preparation.tokenizing import split_words
 from kbidir.text import ThesisPipeline
 from kbidir.text.chinese import is_chinese
+from kbidir.text.offsets import unmarked
 from kbidir.text.thesis.casing import Truecaser
 from kbidir.text.thesis.subwords import Subwords
 from kbidir.text.thesis.vocabulary import choose_tokens
 from kbidir.text.thesis.words import WordSplitter
 
-_CHUNK_PAIRS = 10_000
+_Encoded = tuple[list[int], Iterator[str]]
 
 
 class _Side:
@@ -29,6 +32,7 @@ class _Side:
         self.takes_subwords = not is_chinese(language)
         self.truecaser: Truecaser | None = None
         self.words: Counter[str] = Counter()
+        self.tokens: dict[str, list[str]] = {}  # by word
         self._forms: Counter[str] = Counter()
         self._path = path
         # Detruecasing would add capitals that a lower-cased corpus does not have.
@@ -45,12 +49,13 @@ class _Side:
         self._forms.clear()
         self.words.update(chain.from_iterable(self._sentences()))
 
-    def encode(self, pipeline: ThesisPipeline) -> Iterator[Rows]:
+    def encode(self, pipeline: ThesisPipeline) -> Iterator[_Encoded]:
+        """Each sentence's ids, and their spellings for whoever wants them."""
         # Each distinct word is encoded once.
         ids = {word: pipeline.encode_words([word]) for word in self.words}
-        rows = ([index for word in words for index in ids[word]] for words in self._sentences())
-        while chunk := list(islice(rows, _CHUNK_PAIRS)):
-            yield chunk
+        for words in self._sentences():
+            tokens = (unmarked(token) for word in words for token in self.tokens[word])
+            yield [index for word in words for index in ids[word]], tokens
 
     def _sentences(self) -> Iterator[list[str]]:
         with self._path.open(encoding="utf-8") as file:
@@ -60,7 +65,7 @@ class _Side:
 
 def prepare_thesis(
     config: Config, split: Split, cleaner: Cleaner, scratch: Path
-) -> tuple[ThesisPipeline, ThesisPipeline, Iterator[tuple[Rows, Rows]]]:
+) -> tuple[ThesisPipeline, ThesisPipeline, Iterator[list[Example]]]:
     """The source and target pipelines, and the cleaned training corpus in chunks of ids.
 
     The corpus's words wait in the empty folder `scratch` until the chunks have been read.
@@ -72,21 +77,40 @@ def prepare_thesis(
     data = config.data
     source = _Side(data.source, [pair.source for pair in split.sample], scratch / "source")
     target = _Side(data.target, [pair.target for pair in split.sample], scratch / "target")
-    kept = 0
-    for pairs, sides in split_words(split, (source.splitter, target.splitter), data):
-        (sources, source_forms), (targets, target_forms) = sides
-        sources, targets = cleaner.filter_lengths(pairs, sources, targets)
-        source.add(sources, source_forms)
-        target.add(targets, target_forms)
-        kept += len(sources)
-    cleaner.require_enough(kept)
+    with (scratch / "notes").open("w", encoding="utf-8") as notes:
+        for pairs, sides in split_words(split, (source.splitter, target.splitter), data):
+            rows = cleaner.acceptable_rows(pairs, *(sentences for sentences, _ in sides))
+            for side, (sentences, forms) in zip((source, target), sides, strict=True):
+                side.add([sentences[row] for row in rows], forms)
+            print(
+                json.dumps([(pairs[row].copies, pairs[row].alignment) for row in rows]), file=notes
+            )
+    cleaner.require_enough(cleaner.kept)
 
     groups = [[source, target]] if config.joint_vocabulary else [[source], [target]]
-    first, second = (pipeline for group in groups for pipeline in _learn(group, config.text))
-    return first, second, zip(source.encode(first), target.encode(second), strict=True)
+    first, second = (
+        pipeline for group in groups for pipeline in _learn(group, config.text, group == [source])
+    )
+    encoded = zip(source.encode(first), target.encode(second), strict=True)
+    return first, second, _examples(encoded, scratch / "notes", config)
 
 
-def _learn(sides: Sequence[_Side], text: TextConfig) -> list[ThesisPipeline]:
+def _examples(
+    encoded: Iterator[tuple[_Encoded, _Encoded]], notes: Path, config: Config
+) -> Iterator[list[Example]]:
+    """`notes` has a line for each chunk, with its pairs' copies and alignments."""
+    with notes.open(encoding="utf-8") as file:
+        for line in file:
+            chunk = []
+            for copies, alignment in json.loads(line):
+                (source, sources), (target, targets) = next(encoded)
+                chunk.append(Example(source, target, copies))
+                if alignment:
+                    chunk[-1].align(Alignment(*alignment), list(sources), list(targets), config)
+            yield chunk
+
+
+def _learn(sides: Sequence[_Side], text: TextConfig, is_source: bool) -> list[ThesisPipeline]:
     """A pipeline for each of `sides`, with one set of merges and one vocabulary between them."""
     words: Counter[str] = Counter()
     for side in sides:
@@ -99,9 +123,10 @@ def _learn(sides: Sequence[_Side], text: TextConfig) -> list[ThesisPipeline]:
     tokens: Counter[str] = Counter()
     for side, model in subwords.items():
         for word, count in side.words.items():
-            for token in model.split(word) if model else [word]:
+            side.tokens[word] = model.split(word) if model else [word]
+            for token in side.tokens[word]:
                 tokens[token] += count
-    vocabulary = choose_tokens(tokens, text)
+    vocabulary = choose_tokens(tokens, text, is_source)
     return [
         ThesisPipeline(side.splitter, side.truecaser, subwords[side], vocabulary) for side in sides
     ]

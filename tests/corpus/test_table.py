@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kbidir.config import DataConfig
+from kbidir.corpus import read_pairs
 from kbidir.errors import KbidirError
 
 PAIRS = [("Yes", "Ja"), ("Thanks", "Danke")]
@@ -104,3 +106,20 @@ def test_script_orders_two_columns_and_checks_the_setting(read, write):
 def test_a_table_that_could_be_misread_is_an_error(read, write, text, columns, message):
     with pytest.raises(KbidirError, match=message):
         read(write("c.csv", text), columns=columns)
+
+
+@pytest.mark.parametrize("columns", [[], ["note"]])
+@pytest.mark.parametrize("name", ["A-03A01", "301"])
+def test_one_setting_reads_aspecs_files_with_and_without_scores(write, columns, name):
+    row = f'{name} ||| 2 ||| 値は|x|である。 ||| "It is", |x|.\n'
+    entries = [str(write("train-1.txt", "0.5 ||| " + row)), str(write("dev.txt", row))]
+    columns = ["score", "id", "number", "ja", "en", *columns]
+    data = DataConfig(source="en", target="ja", train=entries, columns=columns)
+    assert [(*pair[:2], pair.score) for pair in read_pairs(entries, data)] == [
+        ('"It is", |x|.', "値は|x|である。", score) for score in ("0.5", None)
+    ]
+
+
+def test_a_missing_score_does_not_shift_the_languages_into_a_note(read, write):
+    path = write("c.tsv", "Yes\tJa\tpolite\nThanks\tDanke\tshort\n")
+    assert read(path, columns=["score", "en", "de", "note"]) == PAIRS

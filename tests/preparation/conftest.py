@@ -24,6 +24,11 @@ class Workbench:
             prefix.with_suffix(f".{language}").write_bytes(text.encode())
         return str(prefix)
 
+    def file(self, suffix, lines):
+        path = self.root / f"file{next(self._numbers)}{suffix}"
+        path.write_bytes("".join(line + "\n" for line in lines).encode())
+        return str(path)
+
     def config(self, train, valid=None, languages=("en", "de"), data=None, **sections):
         entries = {"source": languages[0], "target": languages[1]}
         entries["train"] = self.write(train, languages)
@@ -31,9 +36,9 @@ class Workbench:
             entries["valid"] = self.write(valid, languages)
         return Config.model_validate({"data": entries | (data or {})} | sections)
 
-    def prepare(self, *args, **kwargs):
+    def prepare(self, *args, pipelines=None, **kwargs):
         self.folder = self.root / f"prepared{next(self._numbers)}"
-        prepare(self.config(*args, **kwargs), self.folder)
+        prepare(self.config(*args, **kwargs), self.folder, pipelines)
         return Prepared.load(self.folder)
 
     def files(self):

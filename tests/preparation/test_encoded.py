@@ -16,7 +16,8 @@ def test_sentences_hold_their_rows(rows):
 
 def test_chunks_are_read_back_as_one_corpus(tmp_path):
     chunks = [([[1, 2], [3]], [[4], [5]]), ([], []), ([[6]], [[7, 8, 9]])]
-    assert EncodedCorpus.write(tmp_path / "corpus", chunks) == 3
+    for chunk in chunks:
+        EncodedCorpus.append(tmp_path / "corpus", *chunk)
     corpus = EncodedCorpus.load(tmp_path / "corpus")
     assert [row.tolist() for row in corpus.source] == [[1, 2], [3], [6]]
     assert corpus.target[-1].tolist() == [7, 8, 9]

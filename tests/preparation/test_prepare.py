@@ -83,10 +83,24 @@ def test_validation_without_text_is_an_error(bench, pairs):
         bench.prepare(pairs, [("", "Hund")])
 
 
-def test_a_missing_test_set_is_reported_before_any_work(bench, pairs):
-    with pytest.raises(KbidirError, match="absent"):
-        bench.prepare(pairs, data={"test": str(bench.root / "absent")})
-    assert not bench.folder.exists()
+def test_the_source_can_have_its_own_vocabulary_size(bench, pairs, text):
+    small = 40 if text["pipeline"] == "thesis" else 304
+    sizes = text | {"source_vocabulary_size": small, "vocabulary_size": small + 2}
+    prepared = bench.prepare(pairs, text=sizes | {"joint": False})
+    assert (prepared.source.size, prepared.target.size) == (small, small + 2)
+    for wrong in (sizes, text | {"source_vocabulary_size": 5, "joint": False}):
+        with pytest.raises(KbidirError, match="text.source_vocabulary_size"):
+            bench.prepare(pairs, text=wrong)
+
+
+def test_given_pipelines_keep_and_encode_what_the_first_training_did(bench, pairs, text):
+    train = [*pairs, ("cat " * 9, "Katze " * 9)]
+    settings = {"data": {"max_length": 8}, "text": text | {"merges": 1}}
+    first, files = bench.prepare(train, **settings), bench.files()
+    bench.prepare(train, pipelines=(first.source, first.target), **settings)
+    assert first.dropped == {"over 8 tokens": 1}
+    for name in ("source.ids", "target.ids", "target.lengths"):
+        assert bench.files()[Path("train", name)] == files[Path("train", name)]
 
 
 def test_truncated_ids_are_an_error(bench, pairs):

@@ -7,7 +7,7 @@ from kbidir.errors import KbidirError
 from kbidir.symbols import FIRST_TEXT_ID
 
 
-def choose_tokens(counts: Counter[str], text: TextConfig) -> list[str]:
+def choose_tokens(counts: Counter[str], text: TextConfig, is_source: bool = False) -> list[str]:
     """The tokens that pass the frequency and size cuts, the most frequent first."""
     frequent = [token for token, count in counts.items() if count >= text.min_frequency]
     if not frequent:
@@ -16,11 +16,15 @@ def choose_tokens(counts: Counter[str], text: TextConfig) -> list[str]:
             "lower text.min_frequency"
         )
     frequent.sort(key=lambda token: (-counts[token], token))
-    if text.vocabulary_size is None:
+    own = is_source and text.source_vocabulary_size
+    key, size = (
+        ("source_vocabulary_size", own) if own else ("vocabulary_size", text.vocabulary_size)
+    )
+    if size is None:
         return frequent
-    if text.vocabulary_size <= FIRST_TEXT_ID:
+    if size <= FIRST_TEXT_ID:
         raise KbidirError(
-            f"text.vocabulary_size is {text.vocabulary_size}, which leaves no room beside the "
+            f"text.{key} is {size}, which leaves no room beside the "
             f"{FIRST_TEXT_ID} reserved ids; raise it"
         )
-    return frequent[: text.vocabulary_size - FIRST_TEXT_ID]
+    return frequent[: size - FIRST_TEXT_ID]
