@@ -4,7 +4,7 @@ Shapes: B batch, S source, T target, K beam, N hypotheses or tokens, V vocabular
 H hidden. Sequences of vectors are time-major, so that one step is one contiguous block.
 """
 
-from kbidir.model.attention import AdditiveAttention
+from kbidir.model.attention import AdditiveAttention, BahdanauAttention, NoAttention
 from kbidir.model.decoder import Decoder
 from kbidir.model.embedding import Embedding
 from kbidir.model.encoder import Encoder
@@ -14,10 +14,12 @@ from kbidir.model.translation_model import TranslationModel
 
 __all__ = [
     "AdditiveAttention",
+    "BahdanauAttention",
     "Decoder",
     "Embedding",
     "Encoder",
     "Generator",
+    "NoAttention",
     "Regularizer",
     "TranslationModel",
 ]

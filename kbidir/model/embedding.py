@@ -9,7 +9,7 @@ from kbidir.model.layer import Layer
 
 
 class Embedding(Layer):
-    """Rows start at unit length, which suits a tied generator, and are scaled up for the LSTM."""
+    """Rows start at unit length, which suits a tied generator, and are scaled up for the cell."""
 
     def __init__(self, vocabulary_size: int, size: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)

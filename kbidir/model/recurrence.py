@@ -110,7 +110,8 @@ class _Tap:
         if self._shape.rank == 3:
             by_kernel = tf.einsum("tbi,tbo->bio", self.operands, results)
         else:
-            by_kernel = tf.matmul(tf.reshape(self.operands, [-1, inputs]), flat, transpose_a=True)
+            operands = tf.reshape(self.operands, [tf.shape(flat)[0], inputs])  # inputs can be 0
+            by_kernel = tf.matmul(operands, flat, transpose_a=True)
         return by_kernel, tf.reduce_sum(flat, 0) if self._offset.shape.rank == 1 else results
 
 

@@ -8,12 +8,13 @@ import tensorflow as tf
 
 from kbidir import runtime
 from kbidir.config import ModelConfig, RegularizerConfig
-from kbidir.model.attention import AdditiveAttention, Memory
+from kbidir.model.attention import ATTENTIONS
 from kbidir.model.decoder import Decoder
 from kbidir.model.dropout import Dropout
 from kbidir.model.embedding import Embedding
 from kbidir.model.encoder import Encoded, Encoder
 from kbidir.model.generator import Generator
+from kbidir.model.preorderer import Preorderer
 from kbidir.model.regularizer import Regularizer
 from kbidir.model.targets import is_word, real_tokens, reverse_words, token_count, word_counts
 from kbidir.model.training_steps import TrainingSteps
@@ -46,19 +47,30 @@ class TranslationModel(TrainingSteps):
         self.seeds = keras.random.SeedGenerator(seed)
 
         policy = self.dtype_policy
+        self._state_size = model.dense_size or model.hidden_size  # what a generator reads
         self.forward_decoder = self._decoder(None)
         self.backward_decoder = self._decoder(self.forward_decoder) if model.backward else None
         if joint and model.tie_embeddings:
             embedding = self.forward_decoder.embedding
         else:
             embedding = Embedding(source_size, model.embedding_size, dtype=policy)
+        preorderer = None
+        if model.preorder:
+            preorderer = Preorderer(source_size)
+            preorderer.trainable = False
         self.encoder = Encoder(
-            embedding, model.hidden_size, model.encoder_layers, model.layer_norm, dtype=policy
+            embedding,
+            model.hidden_size,
+            model.encoder_layers,
+            model.layer_norm and model.attention != "none",  # only attention reads the states
+            model.cell,
+            preorderer,
+            dtype=policy,
         )
         self.regularizer = None
         names = ["loss", *(f"{direction}_loss" for direction in self.decoders)]
         if model.backward and regularizer.kind != "none":
-            self.regularizer = Regularizer(model.hidden_size, regularizer, dtype=policy)
+            self.regularizer = Regularizer(self._state_size, regularizer, dtype=policy)
             names.append("distance")
         self.means = [keras.metrics.Mean(name=name) for name in names]
         self.supports_jit = False  # XLA would compile again for every batch shape
@@ -75,15 +87,24 @@ class TranslationModel(TrainingSteps):
 
         # Tying a shared part to an unshared one would share both.
         alike = not model.backward or ("embedding" in model.share) == ("generator" in model.share)
-        tied = model.tie_embeddings and alike and model.embedding_size == model.hidden_size
+        tied = model.tie_embeddings and alike and model.embedding_size == self._state_size
         embedding = part("embedding", lambda: table(model.embedding_size))
-        attention = part("attention", lambda: AdditiveAttention(model.hidden_size, dtype=policy))
+        attention = part(
+            "attention", lambda: ATTENTIONS[model.attention](model.hidden_size, dtype=policy)
+        )
         generator = part(
             "generator",
-            lambda: Generator(embedding if tied else table(model.hidden_size), dtype=policy),
+            lambda: Generator(embedding if tied else table(self._state_size), dtype=policy),
         )
         return Decoder(
-            embedding, attention, generator, model.decoder_layers, model.layer_norm, dtype=policy
+            embedding,
+            attention,
+            generator,
+            model.decoder_layers,
+            model.layer_norm,
+            model.cell,
+            model.dense_size,
+            dtype=policy,
         )
 
     @property
@@ -150,7 +171,7 @@ class TranslationModel(TrainingSteps):
             results["distance"] = self.regularizer(states["forward"], backward, words, tokens)
         return results
 
-    def _memories(self, encoded: Encoded) -> dict[str, Memory]:
+    def _memories(self, encoded: Encoded) -> dict[str, Any]:
         attentions = {
             id(decoder.attention): decoder.attention for decoder in self.decoders.values()
         }

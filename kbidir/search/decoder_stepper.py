@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from kbidir.model.attention import Memory
 from kbidir.model.decoder import Decoder, DecoderState
 from kbidir.model.encoder import Encoded
 from kbidir.model.loss import exponentials
@@ -18,7 +17,7 @@ TABLE_LIMIT = 10_000_000
 
 
 class DecoderMemory(NamedTuple):
-    attention: Memory
+    attention: Any  # what the decoder's attention keeps of the source
     start: DecoderState
 
     @classmethod
@@ -78,7 +77,7 @@ class DecoderStepper:
         affines = self._decoder.bound(derived["affines"], word_gates, own)
         products = {name: affine.apply for name, affine in affines.items()}
         state, weights = self._decoder.step(products, state, own)
-        logits = tf.matmul(self._decoder.norm.call(state.attentional), derived["kernel"])
+        logits = tf.matmul(self._decoder.readout(state.output), derived["kernel"])
         logits = tf.nn.bias_add(tf.cast(logits, tf.float32), derived["bias"])
         return Prediction(logits, exponentials(logits)[2], weights), state
 

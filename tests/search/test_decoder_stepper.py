@@ -8,14 +8,15 @@ from kbidir.search import decoder_stepper
 from kbidir.search.decoder_stepper import DecoderStepper
 from kbidir.search.directions import ROLES, search
 from kbidir.symbols import END, PAD, START
+from tests.model.architectures import every_architecture
 from tests.toys import SIZE, toy_batch, toy_model
 
 
-@pytest.mark.parametrize("layers", [1, 2])
-@pytest.mark.parametrize("table_limit", [0, 10**6])
-def test_stepping_equals_unrolling(layers, table_limit, monkeypatch):
+@every_architecture
+@pytest.mark.parametrize(("layers", "table_limit"), [(1, 0), (2, 10**6)])
+def test_stepping_equals_unrolling(architecture, layers, table_limit, monkeypatch):
     monkeypatch.setattr(decoder_stepper, "TABLE_LIMIT", table_limit)
-    model = toy_model(decoder_layers=layers, embedding_size=6)
+    model = toy_model(decoder_layers=layers, embedding_size=6, **architecture)
     decoder, (source, target) = model.forward_decoder, toy_batch(layers)
     stepper = DecoderStepper(decoder)
     for weight in model.trainable_weights:
@@ -30,13 +31,19 @@ def test_stepping_equals_unrolling(layers, table_limit, monkeypatch):
         stepped = prediction.logits[:, :SIZE] - prediction.normalizer[:, None]
         expected = tf.nn.log_softmax(decoder.generator(unrolled[time]))
         np.testing.assert_allclose(stepped, expected, atol=1e-5)
-        assert not np.any(prediction.attention[source == PAD])
+        if architecture["attention"] == "none":
+            assert prediction.attention is None
+        else:
+            assert not np.any(prediction.attention[source == PAD])
         ids = tf.constant(target[:, time])
 
 
-@pytest.mark.parametrize("direction", ROLES)
-def test_the_score_that_search_reports_is_the_score_of_forcing_its_output(direction):
-    model, (source, _) = toy_model(share=[]), toy_batch(0)
+@pytest.mark.parametrize(
+    ("direction", "architecture"),
+    [(name, {}) for name in ROLES] + [("both", {"cell": "gru", "attention": "none"})],
+)
+def test_the_score_that_search_reports_is_the_score_of_forcing_its_output(direction, architecture):
+    model, (source, _) = toy_model(share=[], **architecture), toy_batch(0)
     encoded = model.encoder.call(source)
     steppers = {name: DecoderStepper(decoder) for name, decoder in model.decoders.items()}
     memories = {name: stepper.remember(encoded) for name, stepper in steppers.items()}
