@@ -13,6 +13,7 @@ LEVELS = [
     {"search"},
     {"translator", "scorer"},
     {"alignment"},
+    {"combination", "linking"},
     {"training", "export"},
     {"study"},
     {"commands"},

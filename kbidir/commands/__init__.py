@@ -9,6 +9,7 @@ import click
 
 from kbidir import __version__
 from kbidir.commands.align import align
+from kbidir.commands.combine import combine
 from kbidir.commands.evaluate import evaluate
 from kbidir.commands.export import export
 from kbidir.commands.fit import fit
@@ -39,7 +40,7 @@ class _Commands(click.Group):
 @click.group(
     "kbidir",
     cls=_Commands,
-    commands=[init, fit, translate, score, align, evaluate, study, report, export],
+    commands=[init, fit, translate, combine, score, align, evaluate, study, report, export],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="kbidir")

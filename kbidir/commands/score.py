@@ -5,20 +5,19 @@ from pathlib import Path
 
 import click
 
-_FILE = click.Path(path_type=Path, dir_okay=False)
+from kbidir.commands.given_pairs import GIVEN_FILE, read_given_pairs
 
 
 @click.command()
 @click.argument("run", type=click.Path(path_type=Path))
-@click.argument("source", type=_FILE)
-@click.argument("target", type=_FILE)
+@click.argument("source", type=GIVEN_FILE)
+@click.argument("target", type=GIVEN_FILE)
 def score(run: Path, source: Path, target: Path) -> None:
     """Print each pair's log-probability under each decoder, as JSON Lines.
 
     Perplexity and accuracy over all pairs go to standard error.
     """
     from kbidir import runtime
-    from kbidir.commands.given_pairs import read_given_pairs
     from kbidir.run import Run
 
     opened = Run.open(run)

@@ -1,0 +1,8 @@
+"""Our translations together with another system's (Zhu 2015). See `docs/combining.md`.
+
+TensorFlow is imported only to translate or to score.
+"""
+
+from kbidir.combination.combining import combine
+
+__all__ = ["combine"]
