@@ -20,7 +20,18 @@ import click
 @click.option(
     "--out", metavar="DIR", type=click.Path(path_type=Path), help="[default: runs/<study name>]"
 )
-def study(file: Path, overrides: tuple[str, ...], seeds: tuple[int, ...], out: Path | None) -> None:
+@click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    help="Runs to train at once.  [default: one for each GPU, or 1]",
+)
+def study(
+    file: Path,
+    overrides: tuple[str, ...],
+    seeds: tuple[int, ...],
+    out: Path | None,
+    jobs: int | None,
+) -> None:
     """Train each variant in STUDY with each seed, write an HTML report and print its table.
 
     The same command resumes an interrupted study.
@@ -30,5 +41,5 @@ def study(file: Path, overrides: tuple[str, ...], seeds: tuple[int, ...], out: P
     from kbidir.study.training import train_missing
 
     planned = load_study(file, overrides, out, seeds)
-    train_missing(planned)
+    train_missing(planned, jobs)
     click.echo(report_study(planned), nl=False)

@@ -5,25 +5,23 @@ from pathlib import Path
 
 import numpy as np
 
-from kbidir.config import DataConfig
-from kbidir.corpus import read_pairs
+from kbidir.corpus.held_out import read_test_set
 from kbidir.errors import KbidirError
 from kbidir.metrics import METRICS
 from kbidir.metrics.metric import Array, Lines, corpus_value
 from kbidir.metrics.tokenization import Tokenizer, default_tokenizer
 from kbidir.preparation import Prepared
 from kbidir.run import Run
+from kbidir.study.plan import Study
 
-REPORTED = {"bleu": "BLEU", "nist": "NIST"}
+REPORTED = {"bleu": "BLEU", "nist": "NIST", "ribes": "RIBES"}
 
 
 class ScoredCorpus:
-    def __init__(self, name: str, pairs: Sequence[tuple[str, str]], language: str) -> None:
-        if not pairs:
-            raise KbidirError(f"{name} has no sentences; take it out of data.test")
+    def __init__(self, name: str, pairs: Sequence[tuple[str, str]], study: Study) -> None:
         self.name = name
         self.sources, self.references = (list(side) for side in zip(*pairs, strict=True))
-        tokenizer = Tokenizer(default_tokenizer(language))
+        tokenizer = Tokenizer(study.tokenize or default_tokenizer(study.config.data.target))
         self.metrics = {m: METRICS[m]([self.references], tokenizer) for m in (*REPORTED, "chrf")}
 
     def statistics(self, metric: str, seeds: Iterable[Lines]) -> Array:
@@ -35,20 +33,21 @@ class ScoredCorpus:
         return [corpus_value(self.metrics[metric], table) for table in statistics]
 
 
-def read_tests(data: DataConfig) -> list[ScoredCorpus]:
+def read_tests(study: Study) -> list[ScoredCorpus]:
+    data = study.config.data
     entries = list(dict.fromkeys(data.test))
     short = [e.partition(":")[2] if e.startswith("sacrebleu:") else Path(e).name for e in entries]
     return [
         ScoredCorpus(
             name if short.count(name) == 1 else entry,
-            [(pair.source, pair.target) for pair in read_pairs([entry], data)],
-            data.target,
+            [(pair.source, pair.target) for pair in read_test_set(entry, data)],
+            study,
         )
         for entry, name in zip(entries, short, strict=True)
     ]
 
 
-def read_validation(folders: Iterable[Path], language: str) -> ScoredCorpus:
+def read_validation(study: Study, folders: Iterable[Path]) -> ScoredCorpus:
     """The validation pairs that these runs have in common."""
     first, *others = folders
     pairs = Prepared.load(Run(first).prepared).valid_text
@@ -58,4 +57,4 @@ def read_validation(folders: Iterable[Path], language: str) -> ScoredCorpus:
                 f"{first} and {other} were validated on different pairs and there is no test set; "
                 "set data.test in the base config"
             )
-    return ScoredCorpus("validation", pairs, language)
+    return ScoredCorpus("validation", pairs, study)

@@ -69,10 +69,19 @@ def _candidates(corpus: ScoredCorpus, results: dict[str, Result]) -> list[Exampl
 
 
 def _mapped_variants(study: Study, results: dict[str, Result]) -> list[str]:
-    """The baseline and the best of the others, one with two decoders if there is one."""
+    """The baseline and the best of the others, one with two decoders if there is one.
+
+    Only a single model with attention has a map.
+    """
 
     def rank(name: str) -> tuple[bool, float]:
         return study.variants[name][0].config.model.backward, results[name].mean_bleu
 
-    baseline, *others = study.variants
-    return [baseline, max(others, key=rank)] if others else [baseline]
+    mappable = [
+        name
+        for name, (trial, *_) in study.variants.items()
+        if trial.is_plain and trial.config.model.attention != "none"
+    ]
+    others = [name for name in mappable if name != study.baseline]
+    best = [max(others, key=rank)] if others else []
+    return [name for name in mappable if name in (study.baseline, *best)]

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kbidir import runtime
-from kbidir.config import Config, Precision
+from kbidir.combination.perplexity import log_perplexities
+from kbidir.config import Config
 from kbidir.files import replacing
 from kbidir.messages import say
 from kbidir.preparation import Prepared
@@ -28,35 +29,47 @@ class Outputs:
         self._digest = functools.cache(lambda folder: Run.open(folder).model_hash())
         self._model = functools.lru_cache(1)(_load_model)
 
-    def translations(self, folder: Path, config: Config, sources: Sequence[str]) -> list[str]:
+    def translations(
+        self, folders: Sequence[Path], config: Config, sources: Sequence[str]
+    ) -> list[str]:
+        """By one run, or by an ensemble."""
+        search = config.search.model_dump()
+
         def translate() -> list[str]:
-            say(f"Translating {len(sources):,} lines with {folder}, beam {config.search.beam}")
-            model = self._model(folder, config.search.precision)
+            runs = ", ".join(map(str, folders))
+            say(f"Translating {len(sources):,} lines with {runs}, beam {config.search.beam}")
+            runtime.start()
             from kbidir.translator import Translator
 
-            return Translator([model], *Run(folder).pipelines(), config).translate(sources)
+            return Translator.load(*folders, **search).translate(sources)
 
-        return self._cached(
-            folder, ["translations", config.search.model_dump(), sources], translate
-        )
+        return self._cached(folders, ["translations", search, sources], translate)
+
+    def log_perplexities(
+        self, folder: Path, sources: Sequence[str], systems: Sequence[Sequence[str]]
+    ) -> np.ndarray:
+        def score() -> list[list[float]]:
+            return log_perplexities(self._model(folder), Run(folder), sources, systems).tolist()
+
+        return np.array(self._cached([folder], ["perplexities", sources, systems], score))
 
     def likelihood(self, folder: Path) -> dict[str, float]:
         """The forward decoder's accuracy and perplexity on the validation pairs."""
 
         def score() -> dict[str, float]:
-            model, valid = self._model(folder, "float32"), Prepared.load(Run(folder).prepared).valid
+            model, valid = self._model(folder), Prepared.load(Run(folder).prepared).valid
             from kbidir.scorer import Scorer
 
             found = Scorer(model, "forward").score(valid.source, valid.target)
             return {"accuracy": found.accuracy, "perplexity": found.perplexity}
 
-        return self._cached(folder, ["likelihood"], score)
+        return self._cached([folder], ["likelihood"], score)
 
     def attention(self, folder: Path, pairs: Sequence[tuple[str, str]]) -> list[dict[str, Any]]:
         """For each pair: its `source` and `target` words, and each decoder's map in `maps`."""
 
         def attend() -> list[dict[str, Any]]:
-            model, run = self._model(folder, "float32"), Run(folder)
+            model, run = self._model(folder), Run(folder)
             from kbidir.alignment import Aligner, split_pairs
 
             words = split_pairs(pairs, run.config().data)
@@ -67,10 +80,13 @@ class Outputs:
                 for (source, target), maps in zip(words, rounded, strict=True)
             ]
 
-        return self._cached(folder, ["attention", pairs], attend)
+        return self._cached([folder], ["attention", pairs], attend)
 
-    def _cached(self, folder: Path, question: list[Any], answer: Callable[[], Any]) -> Any:
-        key = hashlib.sha256(json.dumps([self._digest(folder), *question]).encode()).hexdigest()
+    def _cached(
+        self, folders: Sequence[Path], question: list[Any], answer: Callable[[], Any]
+    ) -> Any:
+        weights = list(map(self._digest, folders))
+        key = hashlib.sha256(json.dumps([*weights, *question]).encode()).hexdigest()
         entry = self._cache / f"{key[:32]}.json"
         try:
             return json.loads(entry.read_bytes())
@@ -82,8 +98,8 @@ class Outputs:
         return found
 
 
-def _load_model(folder: Path, precision: Precision) -> "TranslationModel":
+def _load_model(folder: Path) -> "TranslationModel":
     runtime.start()
     from kbidir.model.loading import load_model
 
-    return load_model(Run(folder), runtime.dtype_policy(precision))
+    return load_model(Run(folder), "float32")

@@ -1,7 +1,7 @@
 """What a study compares, and where its runs are."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,19 @@ class Trial:
 
     config: Config
     folder: Path
+    aligner: "Trial | None" = None  # whose run makes this one's `data.alignments`
+    members: tuple["Trial", ...] = ()  # of an ensemble, which has its first member's folder
+    back_off: "Trial | None" = None  # whose translations supply this one's unknown words
+    combine: "Trial | None" = None  # whose translations compete with this one's
+
+    @property
+    def folders(self) -> list[Path]:
+        return [member.folder for member in self.members or (self,)]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its translations are one model's alone."""
+        return not (self.members or self.back_off or self.combine)
 
 
 @dataclass(frozen=True)
@@ -39,6 +52,9 @@ class Study:
     folder: Path
     variants: dict[str, list[Trial]]  # a trial per seed; the baseline comes first
     sweeps: tuple[Sweep, ...] = ()
+    tokenize: str | None = None  # for the metrics; by default the target language's
+    # By variant: its keys that name other variants, as the study file has them.
+    relations: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def baseline(self) -> str:
@@ -54,9 +70,15 @@ class Study:
         return [trial.config.training.seed for trial in self.variants[self.baseline]]
 
     @property
-    def runs(self) -> dict[Path, Config]:
-        runs: dict[Path, Config] = {}
+    def trained(self) -> list[Trial]:
+        """A trial for each run."""
+        found: dict[Path, Trial] = {}
         for trials in zip(*self.variants.values(), strict=True):  # a whole seed, then the next
             for trial in trials:
-                runs.setdefault(trial.folder, trial.config)
-        return runs
+                for member in trial.members or (trial,):
+                    found.setdefault(member.folder, member)
+        return list(found.values())
+
+    @property
+    def runs(self) -> dict[Path, Config]:
+        return {trial.folder: trial.config for trial in self.trained}

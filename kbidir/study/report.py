@@ -20,27 +20,27 @@ from kbidir.study.sweeps import run_sweep
 
 def report_study(study: Study) -> str:
     """Writes the report of a study whose runs are trained, and returns its Markdown."""
-    return _report(study, read_tests(study.config.data))
+    return _report(study, read_tests(study))
 
 
 def report_run(folder: Path, out: Path | None = None) -> str:
     """The same for one run, finished or not."""
     config, name = Run.open(folder).config(), folder.resolve().name
+    study = Study("report", name, out or Run(folder).report, {name: [Trial(config, folder)]})
     try:
-        tests = read_tests(config.data)
+        tests = read_tests(study)
     except KbidirError as error:
         # A run folder can be moved away from its corpora, but it holds its validation pairs.
         say(f"Warning: {error}\nScoring the validation pairs instead.")
         tests = []
-    variants = {name: [Trial(config, folder)]}
-    return _report(Study("report", name, out or Run(folder).report, variants), tests)
+    return _report(study, tests)
 
 
 def _report(study: Study, tests: list[ScoredCorpus]) -> str:
-    corpora = tests or [read_validation(study.runs, study.config.data.target)]
+    corpora = tests or [read_validation(study, study.runs)]
     outputs = Outputs(study.folder / ".cache")
     results = measure(study, corpora, outputs)
-    summary, notes = tables.summary(results), tables.notes(study, corpora)
+    summary, notes = tables.summary(results), tables.notes(study, corpora, results)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -55,6 +55,7 @@ def _report(study: Study, tests: list[ScoredCorpus]) -> str:
         colors={name: color(index) for index, name in enumerate(results)},
         summary=summary,
         notes=notes,
+        curve_names=[name for name, result in results.items() if result.validations],
         curves=figures.learning_curves(results),
         sweeps=[(s, figures.sweep_figures(s, run_sweep(study, s, outputs))) for s in study.sweeps],
         length_charts=figures.length_charts(results),

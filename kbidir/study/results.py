@@ -1,6 +1,7 @@
 """Each variant's figures, seed by seed, and how it differs from the baseline."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from kbidir.metrics.significance import paired_p_value
 from kbidir.run import Run
 from kbidir.study.corpora import REPORTED, ScoredCorpus
 from kbidir.study.outputs import Outputs
-from kbidir.study.plan import Study, Trial
+from kbidir.study.plan import Study
+from kbidir.study.systems import best_share, translations
 
 RESAMPLES = 2000
 Column = tuple[str, str]  # a corpus's name, and a metric's
@@ -19,7 +21,10 @@ Column = tuple[str, str]  # a corpus's name, and a metric's
 
 @dataclass(frozen=True)
 class Result:
-    """Lists, other than `by_length`, have an entry per seed."""
+    """Lists, other than `by_length`, have an entry per seed, or none where they do not apply.
+
+    An ensemble has no accuracy or perplexity, and only the first row of a run has its validations.
+    """
 
     accuracy: list[float]
     perplexity: list[float]
@@ -29,6 +34,7 @@ class Result:
     p_values: dict[Column, float]  # empty for the baseline
     by_length: list[LengthBucket]  # over all corpora and seeds
     translations: dict[str, list[list[str]]]  # by corpus
+    shares: list[float]  # of the lines that a combination keeps as its own
 
     @property
     def mean_bleu(self) -> float:
@@ -38,14 +44,18 @@ class Result:
 def measure(study: Study, corpora: list[ScoredCorpus], outputs: Outputs) -> dict[str, Result]:
     results = {}
     baseline: dict[Column, Array] = {}
+    charted: set[Path] = set()
     lengths = sentence_lengths([line for corpus in corpora for line in corpus.sources])
     for name, trials in study.variants.items():
-        likelihoods, translations = _ask(trials, corpora, outputs)
+        likelihoods = [outputs.likelihood(t.folder) for t in trials if not t.members]
+        lines = {
+            c.name: [translations(study, t, c.sources, outputs) for t in trials] for c in corpora
+        }
         scores, p_values, pooled = {}, {}, {}
         for corpus in corpora:
             for metric in REPORTED:
                 column = (corpus.name, metric)
-                statistics = corpus.statistics(metric, translations[corpus.name])
+                statistics = corpus.statistics(metric, lines[corpus.name])
                 scores[column] = corpus.values(metric, statistics)
                 # A sentence's seeds are exchanged together. They are not further sentences.
                 pooled[column] = statistics.sum(0)
@@ -55,33 +65,23 @@ def measure(study: Study, corpora: list[ScoredCorpus], outputs: Outputs) -> dict
                     )
         baseline = baseline or pooled
         together = np.concatenate([pooled[corpus.name, "bleu"] for corpus in corpora])
-        logs = [Run(trial.folder).metrics() for trial in trials]
+        new = [t.folder for t in trials if not t.members and t.folder not in charted]
+        charted.update(new)
+        logs = [Run(folder).metrics() for folder in new]
         results[name] = Result(
             accuracy=[found["accuracy"] for found in likelihoods],
             perplexity=[found["perplexity"] for found in likelihoods],
-            minutes=[_training_seconds(log) / 60 for log in logs],
+            minutes=[sum(map(_training_seconds, t.folders)) / 60 for t in trials],
             validations=[[record for record in log if record["event"] == "valid"] for log in logs],
             scores=scores,
             p_values=p_values,
             by_length=bleu_by_length(corpora[0].metrics["bleu"], together, lengths),
-            translations=translations,
+            translations=lines,
+            shares=[best_share(study, t, outputs) for t in trials if t.combine],
         )
     return results
 
 
-def _ask(
-    trials: list[Trial], corpora: list[ScoredCorpus], outputs: Outputs
-) -> tuple[list[dict[str, float]], dict[str, list[list[str]]]]:
-    """Run by run, since one model is in memory at a time."""
-    likelihoods = []
-    translations: dict[str, list[list[str]]] = {corpus.name: [] for corpus in corpora}
-    for trial in trials:
-        likelihoods.append(outputs.likelihood(trial.folder))
-        for corpus in corpora:
-            lines = outputs.translations(trial.folder, trial.config, corpus.sources)
-            translations[corpus.name].append(lines)
-    return likelihoods, translations
-
-
-def _training_seconds(log: list[dict[str, Any]]) -> float:
+def _training_seconds(folder: Path) -> float:
+    log = Run(folder).metrics()
     return max((record["seconds"] for record in log if record["event"] != "test"), default=0.0)

@@ -2,29 +2,33 @@
 
 import contextlib
 import difflib
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import tomli_w
 
 from kbidir.config import Config
 from kbidir.config_file import Table, anchored, load_config, parse_overrides, read_toml
 from kbidir.errors import KbidirError
+from kbidir.metrics.tokenization import Tokenizer
 from kbidir.study.plan import Study, Sweep, Trial
+from kbidir.study.variants import RELATIONS, Variant, Variants
 
 _KEYS = {
     "title": str,
     "base": str,
     "baseline": str,
     "seeds": list,
+    "tokenize": str,
     "variants": dict,
     "sweeps": dict,
 }
 _SWEEP_KEYS = {"variant": str, "search": dict}
 _KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "a table"}
+_HOW_TO_SET = (
+    "write settings as SECTION.KEY = VALUE without quotes on the key, such as model.dropout = 0.1"
+)
 _COMMON_DATA = ("source", "target", "valid", "test")
 
 
@@ -47,16 +51,21 @@ def load_study(
         names = list(table["variants"])
         baseline = _variant_named(table.get("baseline", names[0]), names, "baseline")
 
-        variants: dict[str, list[Trial]] = {}
-        folders: dict[str, Path] = {}
+        if tokenize := table.get("tokenize"):
+            Tokenizer(tokenize)
+
+        described: dict[str, Variant] = {}
+        for name, own in table["variants"].items():
+            with _within(f"variants.{name}"):
+                described[name] = _variant(own, list(described), path.parent)
+        maker, variants = Variants(described, base, overrides, folder), {}
         for name in dict.fromkeys([baseline, *names]):
             with _within(f"variants.{name}"):
-                changes = [*overrides, *_as_overrides(table["variants"][name], path.parent)]
-                configs = [load_config(base, [*changes, f"training.seed={n}"]) for n in seeds]
-                variants[name] = [_trial(c, folder / _folder_name(name), folders) for c in configs]
-                _check_comparable(configs[0], variants[baseline][0].config)
+                variants[name] = [maker.trial(name, seed) for seed in seeds]
+                _check_comparable(variants[name][0].config, variants[baseline][0].config)
         sweeps = tuple(_sweep(name, own, variants) for name, own in table.get("sweeps", {}).items())
-    return Study(path.stem, table.get("title", path.stem), folder, variants, sweeps)
+    title, relations = table.get("title", path.stem), {n: v.relations for n, v in described.items()}
+    return Study(path.stem, title, folder, variants, sweeps, tokenize, relations)
 
 
 @contextlib.contextmanager
@@ -90,12 +99,29 @@ def _refuse_seed(changes: Table) -> None:
         raise KbidirError("a study sets training.seed itself; use its key seeds, or --seed")
 
 
-def _as_overrides(changes: Any, folder: Path) -> list[str]:
-    if not isinstance(changes, dict) or not all(isinstance(s, dict) for s in changes.values()):
-        raise KbidirError(
-            "write settings as SECTION.KEY = VALUE without quotes on the key, such as "
-            "model.dropout = 0.1"
-        )
+def _variant(table: Any, earlier: list[str], folder: Path) -> Variant:
+    if not isinstance(table, dict):
+        raise KbidirError(f"this must be a table; {_HOW_TO_SET}")
+    changes = {k: v for k, v in table.items() if isinstance(v, dict) and k not in RELATIONS}
+    relations = {key: value for key, value in table.items() if key not in changes}
+    if stray := relations.keys() - RELATIONS.keys():
+        raise KbidirError(f"{min(stray)} is not one of {', '.join(RELATIONS)}; {_HOW_TO_SET}")
+    _check_keys(relations, RELATIONS)
+    for key, value in relations.items():
+        for name in value if isinstance(value, list) else [value]:
+            if name not in earlier:
+                raise KbidirError(f"{key} has {name!r}, but must name a variant above this one")
+    if "members" in relations:
+        if len(relations["members"]) < 2:
+            raise KbidirError('an ensemble needs two members or more, as in members = ["a", "a"]')
+        if changes.keys() - {"search"} or "align_with" in relations:
+            raise KbidirError("an ensemble trains nothing, so it takes only search settings")
+    if "align_with" in relations and "alignments" in changes.get("data", {}):
+        raise KbidirError("align_with makes data.alignments; give only one of the two")
+    return Variant(_as_overrides(changes, folder), relations)
+
+
+def _as_overrides(changes: Table, folder: Path) -> list[str]:
     _refuse_seed(changes)
     overrides = []
     for section, settings in anchored(changes, folder).items():
@@ -107,18 +133,6 @@ def _as_overrides(changes: Any, folder: Path) -> list[str]:
                 )
             overrides.append(f"{section}.{tomli_w.dumps({key: value})}")
     return overrides
-
-
-def _folder_name(name: str) -> str:
-    if not name.strip():
-        raise KbidirError("the name is blank; give the variant one")
-    escaped = re.sub(r"[^\w.-]", lambda match: quote(match[0], safe=""), name)
-    return re.sub(r"^\.|\.$", "%2E", escaped)
-
-
-def _trial(config: Config, parent: Path, folders: dict[str, Path]) -> Trial:
-    job = config.model_dump_json(exclude={"search"})
-    return Trial(config, folders.setdefault(job, parent / f"seed-{config.training.seed}"))
 
 
 def _check_comparable(config: Config, baseline: Config) -> None:

@@ -10,7 +10,7 @@ from kbidir.study.corpora import REPORTED, ScoredCorpus
 from kbidir.study.plan import Study
 from kbidir.study.results import Column, Result
 
-_DECIMALS = {"bleu": 2, "nist": 3}
+_DECIMALS = {"bleu": 2, "nist": 3, "ribes": 3}
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@]")
 
 
@@ -40,7 +40,7 @@ def summary(results: dict[str, Result]) -> Table:
     return Table(["Variant", "Accuracy (%)", "Perplexity", *headings, "Training (min)"], rows)
 
 
-def notes(study: Study, corpora: list[ScoredCorpus]) -> list[str]:
+def notes(study: Study, corpora: list[ScoredCorpus], results: dict[str, Result]) -> list[str]:
     """What a reader needs in order to read the summary."""
     seeds = ", ".join(map(str, study.seeds))
     found = [
@@ -61,6 +61,16 @@ def notes(study: Study, corpora: list[ScoredCorpus]) -> list[str]:
             "The variants differ in their data or text settings, so their accuracies and "
             "perplexities may count different tokens."
         )
+    if any(trials[0].members for trials in study.variants.values()):
+        found.append("An ensemble's training time is the sum of its members'.")
+    for name, result in results.items():
+        if result.shares:
+            shares = ", ".join(f"{share:.0%}" for share in result.shares)
+            other = study.relations[name]["combine"]
+            found.append(
+                f"{name} keeps its own translation for {shares} of the lines, which gave the best "
+                f"BLEU on the validation pairs. The rest are from {other}."
+            )
     return found + [f"{REPORTED[m]} {corpora[0].metrics[m].signature}" for m in REPORTED]
 
 
@@ -84,6 +94,7 @@ def settings(study: Study) -> Table:
             shown = [(key, value) for key, value in own if value is not None]
         else:
             shown = [(key, value) for key, value in own if value != baseline[key]]
+        shown = [*study.relations.get(name, {}).items(), *shown]
         rows.append([name, "; ".join(f"{key} = {value}" for key, value in shown)])
     return Table(["Variant", "Settings"], rows)
 
@@ -108,6 +119,8 @@ def _flat(config: Config) -> dict[str, object]:
 
 
 def _spread(values: list[float], decimals: int) -> str:
+    if not values:
+        return "-"
     mean = f"{statistics.fmean(values):.{decimals}f}"
     return f"{mean} ± {statistics.stdev(values):.{decimals}f}" if len(values) > 1 else mean
 

@@ -36,7 +36,7 @@ def test_a_killed_study_stops_its_run_resumes_it_and_then_repeats_no_work(
     assert run.state()["step"] == step + 2 and "validation BLEU" in table
 
     page, saved = (tmp_path / "out" / "trial.html").read_bytes(), run.state()
-    monkeypatch.setattr(outputs, "_load_model", lambda *_: pytest.fail("a model was loaded"))
+    monkeypatch.setattr(outputs.runtime, "start", lambda: pytest.fail("a model was loaded"))
     assert invoke(study, *arguments).stdout == table
     assert (tmp_path / "out" / "trial.html").read_bytes() == page and run.state() == saved
 
@@ -58,7 +58,7 @@ def test_other_weights_are_never_answered_from_the_cache(trained, tmp_path):
     folder = shutil.copytree(trained, tmp_path / "run")
 
     def ask(answer):
-        return outputs.Outputs(tmp_path / "cache")._cached(folder, ["question"], lambda: answer)
+        return outputs.Outputs(tmp_path / "cache")._cached([folder], ["question"], lambda: answer)
 
     assert (ask("first"), ask("second")) == ("first", "first")
     Run(folder).model.write_bytes(b"trained on")

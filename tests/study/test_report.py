@@ -37,7 +37,7 @@ search.length_penalty = [0.0, 1.0]
 class MadeUp:
     """Translations grow with the seed, the beam and the length penalty, and without dropout."""
 
-    def translations(self, folder, config, sources):
+    def translations(self, folders, config, sources):
         kept = config.training.seed + config.search.beam + int(config.search.length_penalty) + 2
         more = config.model.dropout == 0
         return [" ".join(r.split()[: kept + (more and n < 4)]) for n, r in enumerate(REFERENCES)]
@@ -58,8 +58,8 @@ def planned(study_file, tmp_path, monkeypatch):
     monkeypatch.setattr(Prepared, "load", lambda folder: valid)
     monkeypatch.setattr(report, "Outputs", lambda cache: MadeUp())
 
-    def plan(seeds=()):
-        study = load_study(study_file(STUDY), [f"data.test={tmp_path / 'held'}"], tmp_path, seeds)
+    def plan(seeds=(), text=STUDY):
+        study = load_study(study_file(text), [f"data.test={tmp_path / 'held'}"], tmp_path, seeds)
         for folder in study.runs:
             folder.mkdir(parents=True, exist_ok=True)
             for epoch, perplexity in enumerate([float("nan"), 900.0, 9.0], 1):
@@ -82,9 +82,9 @@ def page_of(study):
 
 def test_with_one_seed_the_figures_are_those_of_evaluate(planned):
     study = planned([1])
-    result = measure(study, read_tests(study.config.data), MadeUp())[NAME]
+    result = measure(study, read_tests(study), MadeUp())[NAME]
     _, expected = evaluated(*study.runs.values(), resamples=RESAMPLES)
-    for metric in ("bleu", "nist"):
+    for metric in ("bleu", "nist", "ribes"):
         assert result.scores["held", metric] == [expected.scores[metric].value]
         assert result.p_values["held", metric] == expected.scores[metric].p_value
     assert result.by_length == expected.bleu_by_length
@@ -110,9 +110,22 @@ def test_the_page_loads_nothing_and_users_text_stays_text(planned):
     study = planned()
     page = page_of(study)
     assert not page.xpath("//script | //b | //h1/i | //*[@src or @href]")
-    assert page.findtext(".//h1") == "<i>比較</i>" and len(page.xpath("//svg")) == 7
+    assert page.findtext(".//h1") == "<i>比較</i>" and len(page.xpath("//svg")) == 8
     assert {NAME, MARKUP, REFERENCES[0], SOURCES[0]} <= set(page.xpath("//th/text()|//td/text()"))
     assert r"| 新\|\<b\>\*モデル\* |" in (study.folder / "trial.md").read_text("utf-8")
+
+
+def test_an_ensemble_has_no_perplexity_or_curve_and_only_one_models_attention_is_mapped(
+    planned,
+):
+    more = '[variants.two]\nmembers = ["plain", "plain"]\n'
+    more += '[variants.blind]\nmodel.attention = "none"'
+    study = planned([1], f'baseline = "blind"\n[variants.plain]\n{more}')
+    page = page_of(study)
+    cells = [cell.text for cell in page.xpath("//tr[th = 'two']")[0]]
+    assert (cells[1], cells[2], cells[-1]) == ("-", "-", "3.0")
+    assert page.xpath("(//p[@class='legend'])[1]/span/text()") == ["blind", "plain"]
+    assert {caption.split(",")[0] for caption in page.xpath("//figcaption/text()")} == {"plain"}
 
 
 def test_examples_are_the_widest_gaps_or_for_one_system_span_its_range():

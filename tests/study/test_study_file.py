@@ -4,6 +4,7 @@ import pytest
 
 from kbidir.errors import KbidirError
 from kbidir.study.study_file import load_study
+from tests.conftest import ROOT
 
 
 def test_each_variant_trains_with_each_seed_and_the_baseline_comes_first(study_file):
@@ -34,6 +35,19 @@ def test_variants_that_differ_only_in_search_share_a_run(study_file):
     assert len(study.runs) == 1 and study.variants["b"][0].config.search.beam == 7
 
 
+def test_an_ensemble_reuses_runs_and_a_repeated_member_gets_another_seed(study_file):
+    text = '[variants.a]\n[variants.e]\nmembers = ["a", "a"]\nsearch.beam = 7'
+    study = load_study(study_file(text), seeds=(1, 2))
+    assert [folder.name for folder in study.variants["e"][1].folders] == ["seed-2", "seed-1002"]
+    assert [config.training.seed for config in study.runs.values()] == [1, 1001, 2, 1002]
+    assert study.variants["e"][0].config.search.beam == 7
+
+
+def test_the_wat2015_study_trains_nine_models_for_its_twelve_rows():
+    study = load_study(ROOT / "configs/studies/wat2015.toml")
+    assert (len(study.runs), len(study.variants)) == (9, 12)
+
+
 @pytest.mark.parametrize("name", ["..", "../up", "/root", "a:b", "基线", ".cache"])
 def test_any_name_gets_a_visible_folder_inside_the_studys(study_file, tmp_path, name):
     [folder] = load_study(study_file(f'[variants."{name}"]'), out=tmp_path).runs
@@ -56,6 +70,16 @@ def test_any_name_gets_a_visible_folder_inside_the_studys(study_file, tmp_path, 
         ("[variants.a]\n[sweeps.s]\nsearch.beam = 2", "sweeps.s: give one or two"),
         ("[variants.a]\n[sweeps.s]\nsearch.beam = [2, 0]", "sweeps.s: .*search.beam is 0"),
         ('[variants.a]\n[sweeps.s]\nvariant = "c"', "no variant"),
+        ('tokenize = "mine"\n[variants.a]', "no tokenizer"),
+        ('[variants.a]\nback_off = "a"', "variants.a: back_off has 'a', but must name"),
+        ('[variants.a]\n[variants.b]\nmembers = ["a"]', "two members or more"),
+        ('[variants.a]\n[variants.b]\nmembers = ["a", "a"]\nmodel.dropout = 0.1', "only search"),
+        ("[variants.a]\nmodel.preorder = true", "set align_with"),
+        ('[variants.a]\nmodel.attention = "none"\n[variants.b]\nalign_with = "a"', "attention"),
+        (
+            '[variants.a]\n[variants.b]\ntext.merges = 5\n[variants.c]\nmembers = ["a", "b"]',
+            "variants.c: the members differ in text.merges",
+        ),
     ],
 )
 def test_a_mistake_is_found_before_training_and_names_its_place(study_file, text, message):
