@@ -27,7 +27,8 @@ _FILE = click.Path(path_type=Path)
 @click.option(
     "--tokenize",
     type=click.Choice(TOKENIZERS),
-    help="[default: zh for Chinese, char for Japanese, otherwise 13a]",
+    help="ja-mecab scores Japanese by word. "
+    "[default: zh for Chinese, char for Japanese, otherwise 13a]",
 )
 @click.option("--lowercase", is_flag=True, help="Ignore case.")
 @click.option(

@@ -53,6 +53,7 @@ def _sacre_tokenizer(name: str) -> BaseTokenizer:
     try:
         return BLEU(tokenize=name).tokenizer
     except RuntimeError as error:
+        extra = "kbidir[ja]" if name == "ja-mecab" else "sacrebleu[ko]"
         raise KbidirError(
-            f"The {name} tokenizer needs MeCab. Run: pip install 'sacrebleu[{name[:2]}]'"
+            f"The {name} tokenizer needs MeCab. Run: pip install '{extra}'"
         ) from error

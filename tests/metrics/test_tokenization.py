@@ -1,8 +1,7 @@
-from importlib.util import find_spec
-
 import pytest
 
 from kbidir.errors import KbidirError
+from kbidir.metrics import evaluate, tokenization
 from kbidir.metrics.tokenization import Tokenizer, default_tokenizer, unspaced_language
 
 
@@ -41,7 +40,20 @@ def test_an_unknown_tokenizer_lists_the_known_ones():
         Tokenizer("moses")
 
 
-@pytest.mark.skipif(find_spec("MeCab") is not None, reason="MeCab is installed")
-def test_a_missing_mecab_says_what_to_install():
-    with pytest.raises(KbidirError, match=r"sacrebleu\[ja\]"):
+def test_japanese_is_scored_by_word_only_on_request():
+    lines = ["私は寿司を食べた。"], [["私は寿司を作った。"]]
+    segmented = ["私 は 寿司 を 食べ た 。"], [["私 は 寿司 を 作っ た 。"]]
+
+    def scores(hypotheses, references, tokenize):
+        [result] = evaluate([hypotheses], references, "ja", tokenize=tokenize, resamples=0)
+        return [result.scores[name].value for name in ("bleu", "nist", "ribes")]
+
+    assert scores(*lines, "ja-mecab") == scores(*segmented, "none")
+    assert scores(*lines, "ja-mecab") != scores(*lines, None) == scores(*lines, "char")
+
+
+def test_a_missing_mecab_says_what_to_install(monkeypatch):
+    tokenization._sacre_tokenizer.cache_clear()
+    monkeypatch.setattr("sacrebleu.tokenizers.tokenizer_ja_mecab.MeCab", None)
+    with pytest.raises(KbidirError, match=r"kbidir\[ja\]"):
         Tokenizer("ja-mecab")

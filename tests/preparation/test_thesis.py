@@ -70,3 +70,10 @@ def test_workers_give_the_same_files_as_one_process(bench, pairs, monkeypatch):
 def test_a_setting_that_cannot_work_is_an_error_naming_it(bench, pairs, setting):
     with pytest.raises(KbidirError, match=f"text.{next(iter(setting))}"):
         bench.prepare(pairs, text=THESIS | setting)
+
+
+def test_raw_japanese_gets_a_word_vocabulary_and_comes_back_joined(bench, pairs):
+    train = [(english, f"私は寿司を{n}個食べた。") for n, (english, _) in enumerate(pairs)]
+    prepared = bench.prepare(train, languages=("en", "ja"), text=WORDS)
+    assert {"寿司", "食べ", "た"} <= set(prepared.target.tokens)
+    assert set(bench.text(prepared, prepared.train)) <= set(train)

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, Self
 
-from kbidir.errors import KbidirError
 from kbidir.languages import base_language, is_unspaced
+from kbidir.text import chinese, japanese
 from kbidir.text.characters import single_spaced
-from kbidir.text.chinese import cut_words, is_chinese, is_segmented
 
 # Moses and jieba split "<" off too. No word can then be the name of a reserved id.
 _SEGMENTED_WORD = re.compile(r"<|[^ <]+")
@@ -19,35 +18,32 @@ _SPACE_NOT_BETWEEN_LATIN_WORDS = re.compile(r"(?<![A-Za-z0-9]) | (?![A-Za-z0-9])
 @dataclass(frozen=True)
 class WordSplitter:
     language: str
-    method: Literal["moses", "jieba", "spaces"]
+    method: Literal["moses", "jieba", "mecab", "spaces"]
 
     @classmethod
     def choose(cls, language: str, sample: Sequence[str]) -> Self:
         language = base_language(language)
         if not is_unspaced(language):
             return cls(language, "moses")
-        if is_segmented(sample):
+        if chinese.is_segmented(sample):
             return cls(language, "spaces")
-        if is_chinese(language):
-            return cls(language, "jieba")
-        raise KbidirError(
-            "the thesis pipeline cannot find the words of Japanese text; segment the corpus first "
-            '(with MeCab or KyTea), or set text.pipeline = "sentencepiece"'
-        )
+        return cls(language, "jieba" if chinese.is_chinese(language) else "mecab")
 
     def split(self, line: str) -> list[str]:
         line = single_spaced(line)
         if self.method == "spaces":
             return _SEGMENTED_WORD.findall(line)
         if self.method == "jieba":
-            return [word for word in cut_words(line) if word != " "]
+            return [word for word in chinese.cut_words(line) if word != " "]
+        if self.method == "mecab":
+            return _SEGMENTED_WORD.findall(" ".join(japanese.cut_words(line)))
         normalizer, tokenizer, _ = _moses(self.language)
         return tokenizer.tokenize(normalizer.normalize(line))
 
     def join(self, words: Sequence[str]) -> str:
         if self.method == "spaces":
             return " ".join(words)
-        if self.method == "jieba":
+        if self.method in ("jieba", "mecab"):
             return _SPACE_NOT_BETWEEN_LATIN_WORDS.sub("", " ".join(words))
         _, _, detokenizer = _moses(self.language)
         return detokenizer.detokenize(words)

@@ -1,6 +1,11 @@
+import sys
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from kbidir.errors import KbidirError
+from kbidir.text import japanese
 from kbidir.text.thesis.words import WordSplitter
 
 
@@ -25,6 +30,23 @@ def test_segmented_text_stays_segmented(language, line):
     assert splitter.join(line.split()) == line
 
 
-def test_raw_japanese_is_refused_with_a_remedy():
-    with pytest.raises(KbidirError, match="segment the corpus first"):
-        WordSplitter.choose("ja", ["猫がいる。"])
+def test_raw_japanese_is_cut_by_mecab_and_joined_without_spaces():
+    line = "私はNew Yorkで寿司を食べた。"
+    splitter = WordSplitter.choose("ja-JP", [line])
+    assert " ".join(splitter.split(line)) == "私 は New York で 寿司 を 食べ た 。"
+    assert splitter.join(splitter.split(line)) == line
+
+
+def test_without_mecab_raw_japanese_names_the_extra(monkeypatch):
+    japanese._tagger.cache_clear()
+    monkeypatch.setitem(sys.modules, "MeCab", None)
+    with pytest.raises(KbidirError, match=r"kbidir\[ja\]"):
+        WordSplitter.choose("ja", ["猫がいる。"]).split("猫がいる。")
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.text("猫がカー、a1 \0\n\u3000<unk>😀"))
+def test_mecab_loses_no_text_and_makes_no_reserved_token(line):
+    words = WordSplitter("ja", "mecab").split(line)
+    assert "".join(words) == "".join(line.replace("\0", "").split())
+    assert all(word == "<" or "<" not in word for word in words)
