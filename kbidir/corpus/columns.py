@@ -11,7 +11,7 @@ from kbidir.languages import is_unspaced
 
 Sides = tuple[int, int]
 
-_KANA_OR_HANZI = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+KANA_OR_HANZI = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _WORDY = re.compile(r"[^\W\d_eE]")  # A letter that no number has.
 _LETTER = re.compile(r"[^\W\d_]")
 
@@ -106,7 +106,7 @@ def _sides_by_script(rows: Sequence[Sequence[str]], pair: Sides, data: DataConfi
         text = "".join(row[column] for row in rows if column < len(row))
         if not (letters := len(_LETTER.findall(text))):
             return None
-        shares[column] = len(_KANA_OR_HANZI.findall(text)) / letters
+        shares[column] = len(KANA_OR_HANZI.findall(text)) / letters
     spaced, unspaced = sorted(pair, key=shares.__getitem__)
     if shares[spaced] > 0.1 or shares[unspaced] < 0.3:
         return None

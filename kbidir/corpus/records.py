@@ -2,6 +2,8 @@
 
 import json
 import re
+import reprlib
+import string
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -18,6 +20,8 @@ from kbidir.corpus.pair import Pair
 from kbidir.errors import KbidirError
 
 _PREVIEW_RECORDS = 100
+# ijson's C parser crashes the process on an integer that Python refuses to convert.
+_LONG_NUMBER = re.compile("(?<![0-9])[0-9]{4300}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 Fields = dict[str, Any]
@@ -43,7 +47,7 @@ def read_records(path: Path, data: DataConfig) -> Iterator[Pair]:
         score = fields.get(score_key)
         if score is None and isinstance(record, dict):  # It may stand beside "translation".
             score = record.get(score_key)
-        yield Pair(source, target, origin, line, None if score is None else str(score))
+        yield Pair(source, target, origin, line, None if score is None else _shown(score))
 
 
 def _parse_lines(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
@@ -57,15 +61,20 @@ def _parse_lines(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
                 f"{path}, line {number}, column {error.colno} is not valid JSON: {error.msg}. "
                 "Put one whole record on each line or, if the file is one array, name it .json."
             ) from None
+        except (ValueError, RecursionError):
+            raise _oversized(path, number) from None
 
 
 def _parse_document(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
     """The items of an array, or objects one after another, each with the line where it ends."""
     values = ijson.sendable_list()
-    parser, line = None, 1
+    parser, line, digits = None, 1, ""
     with open_bytes(path) as stream:
         try:
             for line, piece in decode_pieces(stream, str(path), encoding):
+                if _LONG_NUMBER.search(digits + piece):
+                    raise _oversized(path, line)
+                digits = piece[len(piece.rstrip(string.digits)) :]  # A number may go on.
                 if not parser and piece.strip():
                     prefix = "item" if piece.lstrip().startswith("[") else ""
                     parser = ijson.items_coro(values, prefix, multiple_values=True)
@@ -80,6 +89,14 @@ def _parse_document(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
             raise KbidirError(
                 f"{path}, line {line} is not valid JSON: {reason}. Mend it or export it again."
             ) from None
+        except (ValueError, ArithmeticError):
+            raise _oversized(path, line) from None
+
+
+def _oversized(path: Path, line: int) -> KbidirError:
+    return KbidirError(
+        f"{path}, line {line} has a number too large, or nesting too deep, to read. Remove it."
+    )
 
 
 def _unwrap(value: Any) -> list[Any]:
@@ -98,7 +115,7 @@ def _fields(record: Any, where: str, data: DataConfig) -> Fields:
         return {f"item {index}": value for index, value in enumerate(record, 1)}
     if not isinstance(record, dict):
         raise KbidirError(
-            f"{where}: {str(record)[:40]} is not a record. "
+            f"{where}: {_shown(record)} is not a record. "
             f'Write each pair as {{"{data.source}": "...", "{data.target}": "..."}}.'
         )
     return record["translation"] if isinstance(record.get("translation"), dict) else record
@@ -110,7 +127,7 @@ def _usual_keys(preview: list[Fields], data: DataConfig, where: str) -> tuple[tu
         if keys := _named_keys(fields, data, where):
             return keys, data.score_column
     names = max((list(fields) for fields in preview), key=len)
-    rows = [[str(fields.get(name) or "") for name in names] for fields in preview]
+    rows = [[_shown(fields.get(name) or "", None) for name in names] for fields in preview]
     source, target = unnamed_sides(names, rows, data, where)
     score = score_index(data.columns[: len(names)], data)
     return (names[source], names[target]), data.score_column if score is None else names[score]
@@ -127,9 +144,14 @@ def _text(value: Any, key: str, where: str) -> str:
         return ""
     if isinstance(value, list | dict | bool):
         raise KbidirError(
-            f"{where}: '{key}' is {str(value)[:40]}, not a sentence. "
+            f"{where}: '{key}' is {_shown(value)}, not a sentence. "
             "Give each pair a record of its own, with a string for each language."
         )
     if _SURROGATE.search(text := str(value)):
         raise KbidirError(f"{where}: '{key}' holds half of a \\u surrogate pair. Remove it.")
     return text
+
+
+def _shown(value: Any, limit: int | None = 40) -> str:
+    """`str`, which would overflow the stack on deeply nested values."""
+    return (reprlib.repr(value) if isinstance(value, list | dict) else str(value))[:limit]

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kbidir.config import DataConfig
-from kbidir.corpus.codes import is_label, matching_names
 from kbidir.corpus.columns import Sides, fitting_columns, named_sides, score_index, unnamed_sides
 from kbidir.corpus.files import format_suffix
+from kbidir.corpus.headings import has_header
 from kbidir.corpus.pair import Pair
 from kbidir.corpus.rows import BARS, Row, preview_rows, read_rows, table_lines
 from kbidir.errors import KbidirError
@@ -65,7 +65,7 @@ def _find_layout(path: Path, data: DataConfig) -> _Layout:
         raise KbidirError(f"{path} has no rows. Check that it is the right file.")
     width = _usual_width(rows)
     rows = [row for row in rows if len(row.cells) >= min(width, 2)]  # A title has no delimiter.
-    header = rows[0].cells if _is_heading(rows[0].cells, data) else []
+    header = rows[0].cells if has_header(rows, data, str(path)) else []
     body = [row.cells[:width] for row in (rows[1:] if header else rows) or rows]
     data = fitting_columns(body, data)
     sides = unnamed_sides(rows[0].cells, body, data, str(path))
@@ -85,11 +85,3 @@ def _regularity(rows: list[Row]) -> float:
     """The share of rows that split into the usual number of columns."""
     width = _usual_width(rows)
     return sum(len(row.cells) == width for row in rows) / len(rows) if width > 1 else 0
-
-
-def _is_heading(cells: list[str], data: DataConfig) -> bool:
-    """Whether a row that does not name both languages is a header, such as `source,target`."""
-    labels = sum(map(is_label, cells))
-    languages = matching_names(data.source, data.target, cells)
-    languages += matching_names(data.target, data.source, cells)
-    return labels >= 2 or bool(labels and languages)

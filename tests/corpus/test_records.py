@@ -52,6 +52,7 @@ def test_unnamed_fields_need_the_setting(read, write, text):
         ("c.json", '{"en": ["a"], "de": ["b"]}', "not a sentence"),
         ("c.jsonl", '"a"', "line 1: a is not a record"),
         ("c.jsonl", r'{"en": "\ud83d", "de": "b"}', "surrogate"),
+        pytest.param("c.json", f'[{{"n":{" " * 63_000}{"9" * 5000}}}]', "too large", id="digits"),
         ("c.json", "[]", "no records"),
     ],
 )

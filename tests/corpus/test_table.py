@@ -123,3 +123,24 @@ def test_one_setting_reads_aspecs_files_with_and_without_scores(write, columns, 
 def test_a_missing_score_does_not_shift_the_languages_into_a_note(read, write):
     path = write("c.tsv", "Yes\tJa\tpolite\nThanks\tDanke\tshort\n")
     assert read(path, columns=["score", "en", "de", "note"]) == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "columns"),
+    [
+        ("Frage,Antwort", ["Thank you.,Danke.", "I do not know,Weiß nicht"], ["en", "de"]),
+        ("Front,Back,No", ["cat,Katze,1", "dog,Hund,2"], ["en", "de"]),
+        ("Front,Back", ["cat,猫", "dog,狗"], ["en", "zh"]),
+        ("正面,背面", ["cat,猫", "dog,狗"], ["en", "zh"]),
+    ],
+)
+def test_a_header_of_any_words_is_skipped_with_one_warning(
+    read, write, capsys, header, rows, columns
+):
+    pairs = [tuple(row.split(",")[:2]) for row in rows]
+    settings = {"target": columns[1], "columns": columns}
+    assert read(write("bare.csv", "\n".join(rows * 2)), **settings) == pairs * 2
+    path = write("headed.csv", "\n".join([header, *rows]))
+    assert read(path, path, **settings) == pairs * 2
+    [warning] = capsys.readouterr().err.splitlines()
+    assert "headed.csv, line 1 looks like a header" in warning
