@@ -39,7 +39,7 @@ class Example:
             if tokens:
                 # Of the tokens of `(Ecotax),` this is the name, and not a bracket.
                 j = max(tokens, key=lambda j: (self.source[j] == UNKNOWN, len(sources[j])))
-                # Luong et al. 2015, section 3.3.
+                # The PosUnk model of Luong et al. 2015.
                 self.target[i] = UNKNOWN_AT.get(i - order.index(j), UNKNOWN)
 
 

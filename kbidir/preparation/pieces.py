@@ -4,9 +4,11 @@ from pathlib import Path
 
 from kbidir.config import Config
 from kbidir.errors import KbidirError
-from kbidir.preparation.split import Split
+from kbidir.preparation.split import Split, rough_tokens
 from kbidir.text import SentencePiecePipeline
 from kbidir.text.piece_models import SMALLEST_SIZE, adopt_pieces, automatic_size, learn_pieces
+
+_SHORT_PAIR_TOKENS = 11  # A pair of the corpora that `automatic_size` was tuned on.
 
 
 def piece_pipelines(
@@ -14,7 +16,7 @@ def piece_pipelines(
 ) -> tuple[SentencePiecePipeline, SentencePiecePipeline]:
     """The source's and the target's."""
     text = config.text
-    size = text.vocabulary_size or automatic_size(split.size, config.joint_vocabulary)
+    size = text.vocabulary_size or automatic_size(_in_short_pairs(split), config.joint_vocabulary)
     if (text.source_vocabulary_size or SMALLEST_SIZE) < SMALLEST_SIZE:
         raise KbidirError(f"text.source_vocabulary_size must be at least {SMALLEST_SIZE}; raise it")
     sources = {config.data.source: [pair.source for pair in split.sample]}
@@ -32,3 +34,11 @@ def piece_pipelines(
         f"{config.data.source} and {config.data.target} share one vocabulary, so text.source_model "
         "and text.target_model must name the same model; or set text.joint = false"
     )
+
+
+def _in_short_pairs(split: Split) -> int:
+    """How many short pairs would hold as much text, since text is what pieces are learned from."""
+    drawn = split.sample[:5000]
+    sides = zip(*(pair[:2] for pair in drawn), strict=True)
+    tokens = max(len(rough_tokens("\n".join(side))) for side in sides)
+    return round(split.size * tokens / len(drawn) / _SHORT_PAIR_TOKENS)

@@ -20,7 +20,6 @@ from kbidir.preparation.selection import Selection
 
 SAMPLE_PAIRS = 200_000
 _LARGEST_VALIDATION_SHARE = 0.05
-# Stands in for tokens while there is no vocabulary: a Chinese or Japanese character, or a word.
 _ROUGH_TOKEN = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]{1,20}")
 
 
@@ -84,12 +83,17 @@ class Split:
         wanted = min(self._data.valid_size, max(1, int(self.size * _LARGEST_VALIDATION_SHARE)))
         chosen: dict[tuple[str, str], Pair] = {}
         for pair in drawn:
-            source, target = _ROUGH_TOKEN.findall(pair.source), _ROUGH_TOKEN.findall(pair.target)
+            source, target = rough_tokens(pair.source), rough_tokens(pair.target)
             if not length_fault(source, target, self._data):
                 chosen.setdefault(_text(pair), pair)
             if len(chosen) == wanted:
                 break
         return list(chosen.values()) or drawn[:wanted]
+
+
+def rough_tokens(text: str) -> list[str]:
+    """Stand-ins while there is no vocabulary: Chinese or Japanese characters, and words."""
+    return _ROUGH_TOKEN.findall(text)
 
 
 def _text(pair: Pair) -> tuple[str, str]:

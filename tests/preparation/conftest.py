@@ -41,9 +41,10 @@ class Workbench:
         prepare(self.config(*args, **kwargs), self.folder, pipelines)
         return Prepared.load(self.folder)
 
-    def files(self):
-        paths = (path for path in self.folder.rglob("*") if path.is_file())
-        return {path.relative_to(self.folder): path.read_bytes() for path in paths}
+    def files(self, folder=None):
+        folder = folder or self.folder
+        paths = (path for path in folder.rglob("*") if path.is_file())
+        return {path.relative_to(folder): path.read_bytes() for path in paths}
 
     def dropped(self):
         lines = (self.folder / "dropped.jsonl").read_bytes().splitlines()

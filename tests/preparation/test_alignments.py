@@ -5,7 +5,7 @@ from kbidir.preparation import fingerprint
 from kbidir.symbols import UNKNOWN, UNKNOWN_AT
 
 WORDS = {"pipeline": "thesis", "merges": 0, "joint": False, "min_frequency": 3}
-# Luong et al. 2015, figure 4.
+# The example of Luong et al. 2015.
 PORTICO = ("the ecotax portico in Pont-de-Buis", "le portique écotaxe de Pont-de-Buis")
 PORTICO_LINKS = "0-0 2-1 1-2 3-3 4-4"
 COMMON = [(f"the in {n}", f"le de {n}") for n in range(10)]

@@ -1,6 +1,7 @@
 import pytest
 
 from kbidir.errors import KbidirError
+from kbidir.preparation import pieces
 from kbidir.text.piece_models import learn_pieces
 
 
@@ -27,3 +28,12 @@ def test_a_joint_vocabulary_needs_the_same_model_on_both_sides(bench, pairs, own
     assert bench.prepare(pairs, text={"source_model": own, "target_model": own}).target.size == 310
     with pytest.raises(KbidirError, match="text.joint = false"):
         bench.prepare(pairs, text={"source_model": own})
+
+
+def test_the_automatic_size_goes_by_the_amount_of_text(bench, pairs, monkeypatch):
+    asked = []
+    monkeypatch.setattr(pieces, "automatic_size", lambda size, joint: asked.append(size) or 400)
+    joined = [tuple(map(" ".join, zip(*pairs[n::50], strict=True))) for n in range(50)]
+    for train in (pairs, joined, pairs[:50]):
+        bench.prepare(train, [("a", "b")])
+    assert asked[0] == asked[1] == pytest.approx(4 * asked[2], abs=2)

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,7 @@ import pytest
 from kbidir.config import Config
 from kbidir.errors import KbidirError
 from kbidir.preparation import Prepared, prepare
+from tests.conftest import ROOT
 
 
 def test_the_ids_are_the_corpus_in_order(bench, pairs, text, capfd):
@@ -119,3 +122,17 @@ def test_real_chinese_and_english_come_back_from_their_ids(bench):
     spaced = [tuple(" ".join(side.split()) for side in pair) for pair in prepared.valid_text]
     assert len(spaced) == 1000
     assert bench.text(prepared, prepared.valid) == spaced
+
+
+def test_an_ascii_locale_gives_the_same_files(bench, pairs):
+    train = [(source, f"{target} Grüße 好") for source, target in pairs] + [("", "好")]
+    config = bench.config(train, text={"pipeline": "thesis"})
+    prepare(config, bench.root / "here")
+    script = (
+        "import sys, pathlib; from kbidir.config import Config; from kbidir.preparation import *; "
+        "prepare(Config.model_validate_json(sys.argv[1]), pathlib.Path(sys.argv[2]))"
+    )
+    command = [sys.executable, "-c", script, config.model_dump_json(), bench.root / "there"]
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    subprocess.run(command, check=True, cwd=ROOT, env=os.environ | ascii_only)
+    assert bench.files(bench.root / "there") == bench.files(bench.root / "here")
