@@ -3,8 +3,10 @@
 import contextlib
 import hashlib
 import json
+import tokenize
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +17,18 @@ import tomli_w
 from kbidir.config import Config
 from kbidir.config_file import load_config
 from kbidir.errors import KbidirError
-from kbidir.files import partial_path, replacing
+from kbidir.files import partial_path, replacing, writing
 from kbidir.text import TextPipeline, load_pipeline
 
 FORMAT = 1
 _SIDES = ("source", "target")
+_RESTORE = "restore it from a copy"
+_RESTORE_CHECKPOINT = f"{_RESTORE}, or go on from the run's best model with --from and a new --out"
+# zipfile raises RuntimeError for a damaged flag or method, and NumPy SyntaxError for a header.
+_DAMAGE = (
+    *(OSError, EOFError, ValueError, LookupError, TypeError, RuntimeError, SyntaxError),
+    *(zipfile.BadZipFile, zlib.error, tokenize.TokenError),
+)
 
 
 class Run:
@@ -39,7 +48,7 @@ class Run:
     def open(cls, folder: str | Path) -> "Run":
         """A run that has a model to translate with."""
         run = cls(folder)
-        if not run._manifest.is_file():
+        if not run.exists:
             raise KbidirError(f"{folder} is not a run folder; make one with `kbidir fit`")
         run.manifest()
         if not run.model.is_file():
@@ -49,21 +58,35 @@ class Run:
     @contextlib.contextmanager
     def claimed(self) -> Iterator[None]:
         """Makes the folder if need be, and keeps other writers out until the process ends."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        ours = (self._lock.name, partial_path(self._manifest).name)
-        if not self._manifest.exists() and any(p.name not in ours for p in self.folder.iterdir()):
-            raise KbidirError(
-                f"{self.folder} holds other files and is not a run; choose another --out"
-            )
-        try:
-            lock = filelock.FileLock(self._lock).acquire(blocking=False)
-        except filelock.Timeout:
-            raise KbidirError(f"another `kbidir fit` is using {self.folder}") from None
-        with lock:
-            if not self._manifest.exists():
-                self.write_manifest(None, None)
+        if self.exists:
             self.manifest()
-            yield
+        with writing(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            ours = (self._lock.name, partial_path(self._manifest).name)
+            if not self.exists and any(path.name not in ours for path in self.folder.iterdir()):
+                raise KbidirError(
+                    f"{self.folder} holds other files and is not a run; choose another --out"
+                )
+            try:
+                lock = filelock.FileLock(self._lock).acquire(blocking=False)
+            except filelock.Timeout:
+                raise KbidirError(f"another `kbidir fit` is using {self.folder}") from None
+        with lock:
+            if not self.exists:
+                self.write_manifest(None, None)
+            try:
+                yield
+            except KbidirError:
+                if self.exists:
+                    raise
+                raise KbidirError(
+                    f"{self.folder} was moved or deleted during training; "
+                    "give its new place as --out, and fit resumes from the last checkpoint"
+                ) from None
+
+    @property
+    def exists(self) -> bool:
+        return self._manifest.is_file()
 
     @property
     def has_trained(self) -> bool:
@@ -74,7 +97,7 @@ class Run:
             manifest = json.loads(self._manifest.read_bytes())
             if manifest["format"] > FORMAT:
                 raise KbidirError(f"{self.folder} was made by a newer kbidir; upgrade to open it")
-        return manifest
+            return {key: manifest[key] for key in ("format", "data", "from")}
 
     def write_manifest(self, fingerprint: str | None, parent: str | None) -> None:
         """Hashes of the training text, and of the model that training started from."""
@@ -106,16 +129,35 @@ class Run:
         with self.reading(self.model), self.model.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
+    def check_model(self, remedy: str = _RESTORE) -> None:
+        with self.reading(self.model, remedy), zipfile.ZipFile(self.model) as archive:
+            if damaged := archive.testzip():
+                raise ValueError(f"{damaged} fails its checksum")
+
     def state(self) -> dict[str, Any] | None:
         """The checkpoint's counters, without its arrays. None before the first checkpoint."""
         if not self._checkpoint.exists():
             return None
-        with self.reading(self._checkpoint), np.load(self._checkpoint) as saved:
+        with self._saved() as saved:
             return json.loads(saved["state"].item())
 
     def arrays(self) -> Iterator[tuple[str, np.ndarray]]:
-        with self.reading(self._checkpoint), np.load(self._checkpoint) as saved:
+        with self._saved() as saved:
             yield from ((name, saved[name]) for name in saved.files if name != "state")
+
+    def restore(self, variables: Mapping[str, Any]) -> None:
+        """Assigns to each variable the checkpoint's array of that name."""
+        with self._saved() as saved:
+            for name, variable in variables.items():
+                variable.assign(saved[name])
+
+    @contextlib.contextmanager
+    def _saved(self) -> Iterator[Any]:
+        with (
+            self.reading(self._checkpoint, _RESTORE_CHECKPOINT),
+            self._checkpoint.open("rb") as file,
+        ):
+            yield np.lib.npyio.NpzFile(file)
 
     def write_checkpoint(self, state: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
         with replacing(self._checkpoint) as path:
@@ -125,25 +167,25 @@ class Run:
         """Every whole record. A kill can leave half of one at the end."""
         if not self._metrics.exists():
             return []
-        with self.reading(self._metrics):
+        with self.reading(self._metrics, f"{_RESTORE}, or delete it"):
             return [json.loads(line) for line in self._metrics.read_bytes().split(b"\n")[:-1]]
 
     def log(self, record: Mapping[str, Any]) -> None:
-        with self._metrics.open("a", encoding="utf-8") as file:
+        with writing(self._metrics), self._metrics.open("a", encoding="utf-8") as file:
             file.write(json.dumps(record) + "\n")
 
-    def forget_metrics_after(self, step: int) -> None:
-        kept = [record for record in self.metrics() if record["step"] <= step]
+    def keep_metrics(self, wanted: Callable[[dict[str, Any]], bool]) -> None:
+        kept = list(filter(wanted, self.metrics()))
         with replacing(self._metrics) as path:
             path.write_text("".join(json.dumps(record) + "\n" for record in kept))
 
     @contextlib.contextmanager
-    def reading(self, path: Path) -> Iterator[None]:
+    def reading(self, path: Path, remedy: str = _RESTORE) -> Iterator[None]:
         """Turns the ways in which a damaged file fails into one error that names it."""
         try:
             yield
-        except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
-            raise KbidirError(f"cannot read {path} ({error}); restore it from a copy") from error
+        except _DAMAGE as error:
+            raise KbidirError(f"cannot read {path} ({error}); {remedy}") from error
 
 
 def open_ensemble(folders: Sequence[str | Path]) -> list[Run]:

@@ -9,44 +9,99 @@ import tensorflow as tf
 from kbidir.model.targets import token_count
 from kbidir.model.update import clip_and_apply, sum_over_replicas
 
+Results = dict[str, tf.Tensor]
+
+_ALL_ROWS = slice(0, None)
+
 
 class TrainingSteps(keras.Model):
     """The base of `TranslationModel`. Every loss is a mean over the tokens of all replicas."""
 
     train_function: Callable[..., Any] | None
+    accumulate = 1
 
-    def _measure(self, data: Any, training: bool) -> dict[str, tf.Tensor]:
-        # Summed before the call: replicas take turns at a sum, and they share the list of losses.
-        tokens = sum_over_replicas(token_count(data[1]))
+    def compile(self, *args: Any, accumulate: int = 1, **kwargs: Any) -> None:
+        """`accumulate` computes each batch in that many parts, which takes less memory."""
+        if accumulate < 1:
+            raise ValueError(f"accumulate must be at least 1, not {accumulate}")
+        super().compile(*args, **kwargs)
+        self.accumulate = accumulate
+
+    def train_step(self, data: Any) -> Results:
+        # Summed before any call: replicas take turns at a sum, and they share the list of losses.
+        tokens = _batch_tokens(data)
+        seed = self.seeds.next() if self.settings.dropout else None
+
+        def differentiate(rows: slice) -> tuple[Results, list[tf.Tensor]]:
+            with tf.GradientTape() as tape:
+                results = self._measure(data, rows, tokens, training=True, seed=seed)
+                share = results["loss"] / tf.distribute.get_strategy().num_replicas_in_sync
+            gradients = tape.gradient(share, [weight.value for weight in self.trainable_weights])
+            return results, [tf.convert_to_tensor(gradient) for gradient in gradients]
+
+        if self.accumulate == 1:
+            results, gradients = differentiate(_ALL_ROWS)
+        else:
+            results, gradients = self._sum_over_parts(differentiate, tf.shape(data[0])[0])
+        applied = clip_and_apply(self.optimizer, gradients, self.trainable_weights, self.clip_norm)
+        return self._record(results, tokens, applied)
+
+    def test_step(self, data: Any) -> Results:
+        tokens = _batch_tokens(data)
+        results = self._measure(data, _ALL_ROWS, tokens, training=False)
+        return self._record(results, tokens, tf.constant(True))
+
+    def _sum_over_parts(self, differentiate: Callable[[slice], Any], rows: tf.Tensor) -> Any:
+        parts = tf.minimum(self.accumulate, rows)
+
+        def add(part: tf.Tensor, sums: Any) -> tuple[tf.Tensor, Any]:
+            terms = differentiate(slice(rows * part // parts, rows * (part + 1) // parts))
+            return part + 1, tf.nest.map_structure(
+                lambda total, term: tf.ensure_shape(total + term, total.shape), sums, terms
+            )
+
+        zeros = (
+            {mean.name: tf.zeros([]) for mean in self.means},
+            [tf.zeros(weight.shape) for weight in self.trainable_weights],
+        )
+        # One part at a time, so that its activations are freed before the next one's are made.
+        return tf.while_loop(lambda part, _: part < parts, add, (0, zeros), parallel_iterations=1)[
+            1
+        ]
+
+    def _measure(self, data: Any, rows: slice, tokens: tf.Tensor, **options: Any) -> Results:
         replica = tf.distribute.get_replica_context()
+        earlier_rows = tf.cast(replica.replica_id_in_sync_group, tf.int32) * tf.shape(data[0])[0]
         results = self(
-            tuple(data),
-            training=training,
+            tuple(side[rows] for side in data),
             tokens=tokens / replica.num_replicas_in_sync,
-            first_row=tf.cast(replica.replica_id_in_sync_group, tf.int32) * tf.shape(data[0])[0],
+            first_row=earlier_rows + rows.start,
+            **options,
         )
         entropies = [results[f"{direction}_loss"] for direction in self.decoders]
-        return results | {"loss": tf.add_n(entropies + self.losses), "tokens": tokens}
+        return results | {"loss": tf.add_n(entropies + self.losses)}
 
-    def _record(self, results: dict[str, tf.Tensor], counts: tf.Tensor) -> dict[str, tf.Tensor]:
-        weight = tf.where(counts, tf.cast(results["tokens"], tf.float32), 0.0)
+    def _record(self, results: Results, tokens: tf.Tensor, counts: tf.Tensor) -> Results:
+        weight = tf.where(counts, tokens, 0.0)
         replicas = tf.distribute.get_strategy().num_replicas_in_sync
         values = sum_over_replicas(tf.stack([results[mean.name] for mean in self.means])) / replicas
         for index, mean in enumerate(self.means):
             mean.update_state(tf.where(counts, values[index], 0.0), weight)
         return {mean.name: mean.result() for mean in self.means}
 
-    def train_step(self, data: Any) -> dict[str, tf.Tensor]:
-        weights = self.trainable_weights
-        with tf.GradientTape() as tape:
-            results = self._measure(data, training=True)
-            share = results["loss"] / tf.distribute.get_strategy().num_replicas_in_sync
-        gradients = tape.gradient(share, [weight.value for weight in weights])
-        applied = clip_and_apply(self.optimizer, gradients, weights, self.clip_norm)
-        return self._record(results, applied)
+    def get_metrics_result(self) -> dict[str, float]:
+        """Every replica has the whole batch's figures, so no other worker need be asked."""
+        strategy = self.distribute_strategy
+        results = strategy.run(lambda: {mean.name: mean.result() for mean in self.means})
+        first = strategy.experimental_local_results(results)[0]
+        return {name: float(value) for name, value in first.items()}
 
-    def test_step(self, data: Any) -> dict[str, tf.Tensor]:
-        return self._record(self._measure(data, training=False), tf.constant(True))
+    def reset_metrics(self) -> None:
+        """On each replica, since from outside TensorFlow would sum them over all workers."""
+        self.distribute_strategy.run(super().reset_metrics)
+
+    def _maybe_symbolic_build(self, *args: Any, **kwargs: Any) -> None:
+        """The model is always built. Keras would average a batch over all workers to build it."""
 
     def make_train_function(self, force: bool = False) -> None:
         """Takes the batch inside the graph, which is then traced once and not for each shape."""
@@ -57,9 +112,13 @@ class TrainingSteps(keras.Model):
             with strategy.scope():
                 self.optimizer.build(self.trainable_weights)
 
-        def steps(iterator: Any) -> dict[str, tf.Tensor]:
+        def steps(iterator: Any) -> Results:
             for _ in range(self.steps_per_execution):
                 logs = strategy.run(self.train_step, args=(next(iterator),))
             return strategy.experimental_local_results(logs)[0]
 
         self.train_function = steps if self.run_eagerly else tf.function(steps, autograph=False)
+
+
+def _batch_tokens(data: Any) -> tf.Tensor:
+    return sum_over_replicas(tf.cast(token_count(data[1]), tf.float32))

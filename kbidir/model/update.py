@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any
+from unittest import mock
 
 import keras
 import tensorflow as tf
@@ -23,8 +24,8 @@ def clip_and_apply(
 
     The norm is that of the replicas' sum. Keras would clip each share before it sums them.
     """
-    gradients = [tf.convert_to_tensor(gradient) for gradient in gradients]
-    norm = tf.linalg.global_norm(sum_over_replicas(gradients))
+    gradients = sum_over_replicas([tf.convert_to_tensor(gradient) for gradient in gradients])
+    norm = tf.linalg.global_norm(gradients)
     finite = tf.math.is_finite(norm)
     if clip_norm is not None:
         scale = clip_norm / tf.maximum(norm, clip_norm)
@@ -38,7 +39,9 @@ def clip_and_apply(
         def apply_on_each() -> None:
             strategy.extended.call_for_each_replica(apply, args=(gradients,))
 
-        tf.cond(strategy.experimental_local_results(finite)[0], apply_on_each, lambda: None)
+        # Keras would sum the gradients a second time, and has no switch for that.
+        with mock.patch.object(optimizer, "_all_reduce_sum_gradients", list):
+            tf.cond(strategy.experimental_local_results(finite)[0], apply_on_each, lambda: None)
 
     tf.distribute.get_replica_context().merge_call(across_replicas, args=(finite, gradients))
     return finite

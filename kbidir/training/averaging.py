@@ -27,6 +27,9 @@ class Averaging(keras.callbacks.Callback):
 
     def settle(self) -> None:
         """Call before using `averaged`. Changes nothing that later averages depend on."""
+        frozen = self.averaged.non_trainable_weights, self.model.non_trainable_weights
+        for copy, current in zip(*frozen, strict=True):
+            copy.assign(current.numpy())
         if not self._enabled or self._rate(self._state.step + EVERY) == 1:
             self._move(tf.constant(1.0))
 

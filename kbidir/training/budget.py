@@ -27,6 +27,11 @@ class State:
     halvings: int = 0  # of the learning rate, under the plateau schedule
     finished_under: tuple[float, float] | None = None  # the limits in steps and seconds
 
+    def forget_best(self) -> None:
+        self.best_step = self.validated_step = self.stalls = 0
+        self.best_bleu, self.best_perplexity = State.best_bleu, State.best_perplexity
+        self.finished_under = None
+
 
 class Budget:
     """`closing_tokens` is the work after the last step, as a number of training tokens."""

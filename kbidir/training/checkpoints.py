@@ -1,11 +1,7 @@
 """Saves and restores everything that the next step depends on."""
 
-import contextlib
 import dataclasses
-import signal
 import threading
-from collections.abc import Iterator
-from types import FrameType
 from typing import Any
 
 import keras
@@ -17,31 +13,39 @@ from kbidir.run import Run
 from kbidir.training.budget import Budget, State
 
 
+def training_variables(model: TranslationModel) -> dict[str, keras.Variable]:
+    """What every worker holds."""
+    weights = _named("model", [*model.weights, model.seeds.state])
+    return weights | _named("optimizer", model.optimizer.variables)
+
+
+def _named(group: str, variables: list[keras.Variable]) -> dict[str, keras.Variable]:
+    return {f"{group}{number}": variable for number, variable in enumerate(variables)}
+
+
 class Checkpoints(keras.callbacks.Callback):
-    """Saves after each validation, every few minutes, and when asked to stop. Comes last."""
+    """Saves after each validation, every few minutes, and when `stop` is set. Comes last."""
 
     def __init__(
-        self, run: Run, budget: Budget, state: State, averaged: TranslationModel, minutes: float
+        self,
+        run: Run,
+        budget: Budget,
+        state: State,
+        averaged: TranslationModel,
+        minutes: float,
+        stop: threading.Event,
     ) -> None:
         super().__init__()
         self._run, self._budget, self._state, self._averaged = run, budget, state, averaged
-        self._interval = 60 * minutes
+        self._interval, self._stop = 60 * minutes, stop
         self._saved_at = state.seconds
-        self._asked_to_stop = False
         self.interrupted = False
 
     def _variables(self) -> dict[str, keras.Variable]:
-        groups = {
-            "model": [*self.model.weights, self.model.seeds.state],
-            "optimizer": self.model.optimizer.variables,
-            "average": self._averaged.trainable_weights,
-        }
-        return {f"{name}{n}": v for name, group in groups.items() for n, v in enumerate(group)}
+        return training_variables(self.model) | _named("average", self._averaged.trainable_weights)
 
     def restore(self) -> None:
-        variables = self._variables()
-        for name, array in self._run.arrays():
-            variables[name].assign(array)
+        self._run.restore(self._variables())
 
     def save(self) -> None:
         variables = self._variables()  # copied one at a time, as they are checked and written
@@ -56,28 +60,8 @@ class Checkpoints(keras.callbacks.Callback):
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         state = self._state
-        if self._asked_to_stop:
+        if self._stop.is_set():
             self.interrupted = self.model.stop_training = True
         due = state.seconds - self._saved_at >= self._interval
         if self.interrupted or due or state.validated_step == state.step:
             self.save()
-
-    @contextlib.contextmanager
-    def catching_signals(self) -> Iterator[None]:
-        """Ctrl-C and SIGTERM stop after the current step. A second one stops at once."""
-        on_main_thread = threading.current_thread() is threading.main_thread()
-        signals = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
-
-        def restore_handlers() -> None:
-            for number, handler in previous.items():
-                signal.signal(number, handler)
-
-        def ask_to_stop(number: int, frame: FrameType | None) -> None:
-            self._asked_to_stop = True
-            restore_handlers()
-
-        previous = {number: signal.signal(number, ask_to_stop) for number in signals}
-        try:
-            yield
-        finally:
-            restore_handlers()

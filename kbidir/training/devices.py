@@ -6,19 +6,24 @@ import tensorflow as tf
 
 from kbidir import runtime
 from kbidir.messages import say
+from kbidir.training.cluster import Cluster
 
 
-def choose_strategy(dtype_policy: str) -> tf.distribute.Strategy:
+def choose_strategy(dtype_policy: str, cluster: Cluster | None = None) -> tf.distribute.Strategy:
     """Mirrors the model over all GPUs, or else over all logical CPU devices, and says so."""
-    devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
-    names = ", ".join(device.name.removeprefix("/device:") for device in devices)
-    cores = f" ({runtime.cores()} cores)" if devices[0].device_type == "CPU" else ""
-    say(f"Training on {names}{cores} in {dtype_policy.removeprefix('mixed_')}")
+    logical = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
+    devices = cluster.strategy.extended.worker_devices if cluster else [d.name for d in logical]
+    names = ", ".join(device.rpartition("/device:")[2] for device in devices)
+    cores = f" ({runtime.cores()} cores)" if names.startswith("CPU") else ""
+    each = f" of each of {cluster.size} workers" if cluster else ""
+    say(f"Training on {names}{cores}{each} in {dtype_policy.removeprefix('mixed_')}")
     if runtime.has_unusable_gpu():
         say("Warning: TensorFlow cannot use this machine's GPU. Install kbidir[cuda] to enable it.")
+    if cluster:
+        return cluster.strategy
     if len(devices) == 1:
         return tf.distribute.get_strategy()
-    return _mirrored(*(device.name for device in devices))
+    return _mirrored(*devices)
 
 
 @functools.cache  # a second MirroredStrategy can abort the process

@@ -3,6 +3,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kbidir import runtime
 from kbidir.config import Config
@@ -18,6 +19,10 @@ from kbidir.run import Run
 from kbidir.training.batches import Batches
 from kbidir.training.budget import Budget, State
 from kbidir.training.continuity import check_fine_tunes, check_resumes
+from kbidir.training.workers import read_workers
+
+if TYPE_CHECKING:
+    from kbidir.training.cluster import Cluster
 
 
 def fit(
@@ -27,14 +32,44 @@ def fit(
 
     The folder is `out`, by default `runs/<the file's name>` or `runs/<source>-<target>`.
     `start_from` is a run whose best model and vocabularies the new run begins with.
+    With `TF_CONFIG` set, this process trains as one of several workers.
     """
     started = time.monotonic()
     if not isinstance(config, Config):
         out = out or default_folder(Path(config))
         config = load_config(config)
     run = Run(out or Path("runs", f"{config.data.source}-{config.data.target}"))
+    workers = read_workers()
+    if workers is None:
+        _lead(config, run, start_from, started, None)
+        return run.folder
+    runtime.start_for_training()
+    from kbidir.training.cluster import joined
+    from kbidir.training.following import follow
+
+    with joined(workers) as cluster:
+        if workers.rank == 0:
+            _lead(config, run, start_from, started, cluster)
+        else:
+            follow(cluster, run)
+    return run.folder
+
+
+def default_folder(config_file: Path) -> Path:
+    return Path("runs", config_file.stem)
+
+
+def _lead(
+    config: Config,
+    run: Run,
+    start_from: str | Path | None,
+    started: float,
+    cluster: "Cluster | None",
+) -> None:
+    """The work of the chief, or of the only worker."""
     parent = Run.open(start_from) if start_from else None
     if parent:
+        parent.check_model()
         check_fine_tunes(parent, config)
     data = fingerprint(config)
     tests = {entry: _read_test(entry, config) for entry in config.data.test}
@@ -44,9 +79,11 @@ def fit(
             "  --set data.train=corpus/train --out runs/mine"
         )
     with run.claimed():
+        if cluster:
+            cluster.check_setup(run)
         if run.has_trained:
             check_resumes(run, config, data, parent)
-            state = State(**run.state() or {})
+            state = _resumed_state(run)
         else:
             _prepare(run, config, data, parent)
             state = State()
@@ -57,7 +94,7 @@ def fit(
         if state.finished_under:
             if not budget.raised:
                 say(f"{run.folder} is finished and was left as it is. Raise its budget to go on.")
-                return run.folder
+                return
             say(f"{run.folder} had finished, but this budget allows more, so training goes on")
             state.finished_under, state.stalls = None, 0
         run.write_config(config)
@@ -65,12 +102,19 @@ def fit(
         runtime.start_for_training()
         from kbidir.training.loop import train
 
-        train(config, run, prepared, batches, tests, budget, state, parent)
-    return run.folder
+        train(config, run, prepared, batches, tests, budget, state, parent, cluster)
 
 
-def default_folder(config_file: Path) -> Path:
-    return Path("runs", config_file.stem)
+def _resumed_state(run: Run) -> State:
+    state = State(**run.state() or {})
+    if run.model.exists():
+        run.check_model(
+            "restore it from a copy, or delete it and fit makes one from the checkpoint"
+        )
+    elif state.best_step:
+        say(f"{run.model} is missing, so the next validation's model takes its place")
+        state.forget_best()
+    return state
 
 
 def _read_test(entry: str, config: Config) -> list[Pair]:

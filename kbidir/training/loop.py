@@ -1,7 +1,8 @@
 """Builds the model and its callbacks, and runs `model.fit` until the run ends."""
 
+import threading
+
 import keras
-import tensorflow as tf
 
 from kbidir import runtime
 from kbidir.config import Config
@@ -9,19 +10,21 @@ from kbidir.corpus import Pair
 from kbidir.errors import KbidirError
 from kbidir.messages import say
 from kbidir.metrics import bleu
-from kbidir.model import TranslationModel
 from kbidir.model.loading import load_model
 from kbidir.preparation import Prepared
 from kbidir.run import Run
 from kbidir.training.annealing import Annealing
+from kbidir.training.assembly import as_dataset, compiled_model, new_model
 from kbidir.training.averaging import Averaging
 from kbidir.training.batches import Batches
 from kbidir.training.budget import Budget, State
 from kbidir.training.checkpoints import Checkpoints
+from kbidir.training.cluster import Cluster
 from kbidir.training.devices import choose_strategy
-from kbidir.training.optimizer import make_optimizer
+from kbidir.training.following import Leading
 from kbidir.training.reporting import Reporting
 from kbidir.training.schedule import Schedule
+from kbidir.training.signals import asking_to_stop
 from kbidir.training.validation import Validation
 from kbidir.translator import Translator
 
@@ -35,25 +38,27 @@ def train(
     budget: Budget,
     state: State,
     parent: Run | None,
+    cluster: Cluster | None,
 ) -> None:
     training = config.training
     policy = runtime.dtype_policy(training.precision)
-    strategy = choose_strategy(policy)
-    keras.utils.set_random_seed(training.seed)
-    with strategy.scope():
-        model = _model(config, prepared, policy)
-        model.compile(make_optimizer(config))
-        model.optimizer.build(model.trainable_weights)
+    strategy = choose_strategy(policy, cluster)
+    stop = threading.Event()
+    leading = Leading(cluster, run, policy, stop) if cluster else None
+    model = compiled_model(config, prepared, policy, strategy)
     say(f"The model has {model.count_params():,} weights; an epoch is {batches.per_epoch:,} steps")
 
-    averaging = Averaging(_model(config, prepared, policy), state, training.average)
+    averaging = Averaging(new_model(config, prepared, policy), state, training.average)
     reporting = Reporting(run, budget, state, batches.per_epoch)
     validation = Validation(config, run, prepared, batches, state, averaging, reporting)
-    checkpoints = Checkpoints(run, budget, state, averaging.averaged, training.checkpoint_minutes)
+    checkpoints = Checkpoints(
+        run, budget, state, averaging.averaged, training.checkpoint_minutes, stop
+    )
     schedule = Schedule(config, batches, budget, state)
     callbacks: list[keras.callbacks.Callback] = [
         schedule,
         Annealing(budget.fraction),
+        *([leading] if leading else []),
         averaging,
         reporting,
         validation,
@@ -61,18 +66,20 @@ def train(
     ]
     for callback in callbacks:
         callback.set_model(model)
-    if state.step:
+    if run.has_trained:
         checkpoints.restore()
         say(f"Resuming from step {state.step}")
     else:
         if parent:
             model.set_weights(load_model(parent, policy).get_weights())
         checkpoints.save()  # so that a model never stands without a checkpoint
-    run.forget_metrics_after(state.step)
+    run.keep_metrics(lambda record: record["step"] <= state.step)
+    if leading:
+        leading.share_checkpoint()
 
     if budget.fraction() < 1 and not validation.stalled:
-        dataset = as_dataset(batches, state.step, strategy.num_replicas_in_sync)
-        with checkpoints.catching_signals():
+        dataset = as_dataset(batches, state.step, strategy)
+        with asking_to_stop(stop):
             # One endless Keras epoch: the callbacks count steps and decide when to stop.
             model.fit(dataset, steps_per_epoch=2**62, callbacks=callbacks, verbose=0, shuffle=False)
     if checkpoints.interrupted:
@@ -83,35 +90,11 @@ def train(
         say(f"Stopping early: {state.stalls} validations in a row brought no gain")
     if not run.model.exists():
         raise KbidirError("no validation had a finite result; lower training.learning_rate")
+    run.keep_metrics(lambda record: (record["event"], record["step"]) != ("test", state.step))
     _test(run, tests, reporting)
     state.finished_under = (budget.steps, budget.seconds)
     checkpoints.save()
     say(f"Finished. The best model, from step {state.best_step:,}, is in {run.folder}")
-
-
-def _model(config: Config, prepared: Prepared, policy: str) -> TranslationModel:
-    return TranslationModel(
-        prepared.source.size,
-        prepared.target.size,
-        config.model,
-        config.regularizer,
-        joint=config.joint_vocabulary,
-        label_smoothing=config.training.label_smoothing,
-        clip_norm=config.training.clip_norm,
-        seed=config.training.seed,
-        dtype=policy,
-    )
-
-
-def as_dataset(batches: Batches, first: int, replicas: int) -> tf.data.Dataset:
-    ids = tf.TensorSpec([None, None], tf.int32)
-    dataset = tf.data.Dataset.from_generator(
-        lambda: batches.from_step(first, replicas), output_signature=(ids, ids)
-    )
-    # There is nothing to tune, and closing the iterator can wait a minute for the tuner's thread.
-    options = tf.data.Options()
-    options.autotune.enabled = False
-    return dataset.prefetch(2).with_options(options)
 
 
 def _test(run: Run, tests: dict[str, list[Pair]], reporting: Reporting) -> None:

@@ -1,7 +1,9 @@
 """What a run tells its user: a progress bar, a metrics file and TensorBoard logs."""
 
+import contextlib
 import sys
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import keras
@@ -21,7 +23,8 @@ class Reporting(keras.callbacks.Callback):
         super().__init__()
         self._run, self._budget, self._state = run, budget, state
         self._steps_per_epoch = steps_per_epoch
-        self._board = tf.summary.create_file_writer(str(run.tensorboard))
+        with self._writing_board():
+            self._board = tf.summary.create_file_writer(str(run.tensorboard))
         self._bar: tqdm | None = None
         self._first = (0.0, 0, 0.0)  # this command's first step: time, tokens, fraction
         self._last_update = (0, state.step)  # the update count, and the step that reached it
@@ -31,10 +34,18 @@ class Reporting(keras.callbacks.Callback):
         self._budget.tick()
         place = {"step": state.step, "epoch": state.step / self._steps_per_epoch}
         self._run.log({"event": event, **place, "seconds": state.seconds, **values})
-        with self._board.as_default(step=state.step):
+        with self._writing_board(), self._board.as_default(step=state.step):
             for name, value in values.items():
                 if isinstance(value, int | float):
                     tf.summary.scalar(f"{event}/{name}", value)
+
+    @contextlib.contextmanager
+    def _writing_board(self) -> Iterator[None]:
+        try:
+            yield
+        except tf.errors.OpError as error:
+            reason = error.message.partition("\n")[0].rpartition("; ")[2].partition(" [Op:")[0]
+            raise KbidirError(f"cannot write {self._run.tensorboard}: {reason}") from None
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         state, model = self._state, self.model
@@ -42,7 +53,7 @@ class Reporting(keras.callbacks.Callback):
             return
         updates = int(model.optimizer.iterations)
         values = {name: float(value) for name, value in logs.items()}
-        values["learning_rate"] = float(model.optimizer.learning_rate)
+        values["learning_rate"] = float(model.optimizer.learning_rate.numpy())
         if model.regularizer is not None:
             values["regularizer_weight"] = float(model.regularizer.weight)
         self.record("train", values | {"tokens": state.tokens, "skipped": state.step - updates})
@@ -80,6 +91,7 @@ class Reporting(keras.callbacks.Callback):
         self._bar.update(fraction - self._bar.n)
 
     def on_train_end(self, logs: Any = None) -> None:
-        self._board.flush()
+        with self._writing_board():
+            self._board.flush()
         if self._bar is not None:
             self._bar.close()

@@ -8,23 +8,24 @@ import tensorflow as tf
 
 from kbidir.config import TrainingConfig
 from kbidir.preparation import EncodedCorpus, Sentences
+from kbidir.training.assembly import as_dataset
 from kbidir.training.batches import Batches
 from kbidir.training.devices import choose_strategy
-from kbidir.training.loop import as_dataset
 from kbidir.training.optimizer import FusedAdam
 from tests.toys import toy_model, toy_rows
 
 
-def train(optimizer):
+def train(optimizer, accumulate=1):
     strategy = choose_strategy("float32")
     sides = (Sentences.from_rows(toy_rows(seed, 16)) for seed in (1, 2))
     batches = Batches(EncodedCorpus(*sides), TrainingConfig(batch_sentences=5))
     with strategy.scope():
         model = toy_model(dropout=0.3, options={"clip_norm": 0.1, "seed": 1})
         model.compile(
-            keras.optimizers.SGD(1.0) if optimizer == "sgd" else FusedAdam(0.01, epsilon=1e-4)
+            keras.optimizers.SGD(1.0) if optimizer == "sgd" else FusedAdam(0.01, epsilon=1e-4),
+            accumulate=accumulate,
         )
-    dataset = as_dataset(batches, 0, strategy.num_replicas_in_sync)
+    dataset = as_dataset(batches, 0, strategy)
     loss = model.fit(dataset, steps_per_epoch=4, verbose=0, shuffle=False).history["loss"]
     return [np.array(loss), *model.get_weights()]
 
@@ -32,4 +33,4 @@ def train(optimizer):
 if __name__ == "__main__":
     cpu = tf.config.list_physical_devices("CPU")[0]
     tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
-    np.savez(sys.argv[2], *train(sys.argv[1]))
+    np.savez(sys.argv[2], *train(sys.argv[1], int(sys.argv[3])))

@@ -1,3 +1,5 @@
+import functools
+
 import keras
 import numpy as np
 import pytest
@@ -6,18 +8,25 @@ import tensorflow as tf
 from kbidir.model.update import clip_and_apply
 from tests.model.replicas import train
 
+whole = functools.cache(train)
 
-@pytest.mark.parametrize("optimizer", ["sgd", "adam"])
+
+@pytest.mark.parametrize(("optimizer", "parts"), [("sgd", 1), ("adam", 2)])
 def test_two_replicas_equal_one_with_uneven_batches_clipping_and_dropout(
-    optimizer, spawn, tmp_path
+    optimizer, parts, spawn, tmp_path
 ):
-    process = spawn("-m", "tests.model.replicas", optimizer, tmp_path / "two.npz")
-    one = train(optimizer)
+    process = spawn("-m", "tests.model.replicas", optimizer, tmp_path / "two.npz", parts)
+    one = whole(optimizer)
     messages = process.communicate()[1].decode()
     assert "Training on CPU:0, CPU:1" in messages
     assert process.returncode == 0, messages
     for single, mirrored in zip(one, np.load(tmp_path / "two.npz").values(), strict=True):
         np.testing.assert_allclose(single, mirrored, atol=2e-5)
+
+
+def test_a_batch_in_parts_equals_the_whole_even_with_fewer_rows_than_parts():
+    for at_once, in_parts in zip(whole("sgd"), train("sgd", accumulate=3), strict=True):
+        np.testing.assert_allclose(at_once, in_parts, atol=2e-5)
 
 
 @pytest.mark.parametrize(("limit", "moved"), [(1.0, [0.6, 0.8]), (9.0, [3, 4]), (None, [3, 4])])

@@ -47,8 +47,12 @@ def test_a_batch_depends_on_the_seed_and_its_number_alone():
     assert whole[:epoch] != take(batches(2), 0, epoch)
 
 
-def test_rows_added_for_replicas_have_a_source_marker_and_no_target():
+def test_the_replicas_shares_make_the_batch_and_spare_rows_have_no_target():
     batches = Batches(CORPUS, TrainingConfig(batch_sentences=5))
-    source, target = next(batches.from_step(0, replicas=4))
-    assert len(source) == len(target) == 8
-    assert (source[5:, 0] == END).all() and (target[5:] == PAD).all()
+    for step in range(batches.per_epoch):
+        workers = [batches.from_step(step, 4, own) for own in ((0, 1), (2, 3))]
+        shares = [next(worker) for worker in workers for _ in range(2)]
+        source, target = map(np.concatenate, zip(*shares, strict=True))
+        assert [[source[:5].tolist(), target[:5].tolist()]] == take(batches, step, 1)
+        assert len(source) == len(target) == 8
+        assert (source[5:, 0] == END).all() and (target[5:] == PAD).all()
