@@ -24,7 +24,7 @@ class Annealing(keras.callbacks.Callback):
             return
         settings = regularizer.settings
         if settings.ramp_per_step:
-            weight = settings.ramp_per_step * int(self.model.optimizer.iterations)
+            weight = settings.ramp_per_step * self._updates()
         else:
             weight = settings.weight * self._progress() / settings.ramp_fraction
         regularizer.weight.assign(min(weight, settings.weight))
@@ -32,4 +32,7 @@ class Annealing(keras.callbacks.Callback):
     def _progress_in_steps(self) -> float:
         if not self.params["steps"]:
             raise ValueError("the run's length is unknown: give steps_per_epoch, or ramp_per_step")
-        return int(self.model.optimizer.iterations) / (self.params["epochs"] * self.params["steps"])
+        return self._updates() / (self.params["epochs"] * self.params["steps"])
+
+    def _updates(self) -> int:
+        return int(keras.ops.convert_to_numpy(self.model.optimizer.iterations))

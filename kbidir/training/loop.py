@@ -22,6 +22,7 @@ from kbidir.training.checkpoints import Checkpoints
 from kbidir.training.cluster import Cluster
 from kbidir.training.devices import choose_strategy
 from kbidir.training.following import Leading
+from kbidir.training.preordering import learn_order
 from kbidir.training.reporting import Reporting
 from kbidir.training.schedule import Schedule
 from kbidir.training.signals import asking_to_stop
@@ -72,6 +73,8 @@ def train(
     else:
         if parent:
             model.set_weights(load_model(parent, policy).get_weights())
+        elif config.model.preorder:
+            learn_order(model, prepared, training.seed)
         checkpoints.save()  # so that a model never stands without a checkpoint
     run.keep_metrics(lambda record: record["step"] <= state.step)
     if leading:

@@ -51,11 +51,11 @@ class Reporting(keras.callbacks.Callback):
         state, model = self._state, self.model
         if batch and state.step % EVERY and not model.stop_training:
             return
-        updates = int(model.optimizer.iterations)
+        updates = int(model.optimizer.iterations.numpy())
         values = {name: float(value) for name, value in logs.items()}
         values["learning_rate"] = float(model.optimizer.learning_rate.numpy())
         if model.regularizer is not None:
-            values["regularizer_weight"] = float(model.regularizer.weight)
+            values["regularizer_weight"] = float(model.regularizer.weight.numpy())
         self.record("train", values | {"tokens": state.tokens, "skipped": state.step - updates})
         self._show(values["forward_loss"], state.step - updates)
         model.reset_metrics()

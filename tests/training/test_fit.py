@@ -1,7 +1,5 @@
 import json
-import shutil
 import signal
-import time
 
 import numpy as np
 import pytest
@@ -10,52 +8,14 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import kbidir
 from kbidir import KbidirError
 from kbidir.metrics import bleu
+from kbidir.model.loading import load_model
 from kbidir.run import Run
 from kbidir.training.reporting import Reporting
 from tests.conftest import SAMPLE
+from tests.toys import toy_rows
+from tests.training.runs import contents, events, refit, wait_for_step
 
-CONFIG = """
-[data]
-source = "zh"
-target = "en"
-train = "train"
-[model]
-hidden_size = 16
-[text]
-vocabulary_size = 900
-[training]
-max_steps = 240
-batch_tokens = 100
-validate_steps = 40
-patience = 0
-precision = "float32"
-"""
-
-
-@pytest.fixture
-def config(tmp_path):
-    for language in ("zh", "en"):
-        lines = (SAMPLE / f"train.{language}").read_bytes().splitlines(keepends=True)
-        (tmp_path / f"train.{language}").write_bytes(b"".join(lines[:400]))
-    (tmp_path / "job.toml").write_text(CONFIG)
-    return tmp_path / "job.toml"
-
-
-@pytest.fixture
-def finished(trained, tmp_path):
-    return Run(shutil.copytree(trained, tmp_path / "moved"))
-
-
-def contents(folder):
-    return {p: p.read_bytes() for p in folder.rglob("*") if p.is_file() and p.name != ".lock"}
-
-
-def events(run, kind):
-    return [record for record in run.metrics() if record["event"] == kind]
-
-
-def refit(run, *overrides):
-    return kbidir.fit(kbidir.load_config(run.folder / "config.toml", overrides), run.folder)
+ROWS = toy_rows(1, 200)
 
 
 def test_a_run_stopped_and_killed_ends_as_an_uninterrupted_one(config, tmp_path, spawn, capsys):
@@ -63,8 +23,7 @@ def test_a_run_stopped_and_killed_ends_as_an_uninterrupted_one(config, tmp_path,
 
     def stop_after(step, number):
         process = spawn("cli.py", "fit", config, "--out", broken.folder)
-        while process.poll() is None and not any(r["step"] >= step for r in broken.metrics()):
-            time.sleep(0.01)
+        wait_for_step(broken, step, process)
         with pytest.raises(KbidirError, match="another `kbidir fit`"):
             kbidir.fit(config, broken.folder)
         process.send_signal(number)
@@ -103,6 +62,28 @@ def test_ctrl_c_saves_and_a_stalled_run_stops_early(config, tmp_path, monkeypatc
         kbidir.fit(settings, run.folder)
     kbidir.fit(settings, run.folder)
     assert (run.state()["step"], run.state()["best_step"]) == (120, 40)
+
+
+def test_the_pre_orderer_is_learned_once_and_is_the_same_everywhere(config, tmp_path, monkeypatch):
+    for language, step in (("zh", 1), ("en", -1)):
+        lines = (" ".join(f"w{word}" for word in row[::step]) for row in ROWS)
+        (tmp_path / f"train.{language}").write_text("\n".join(lines))
+    links = (" ".join(f"{n}-{len(row) - 1 - n}" for n in range(len(row))) for row in ROWS)
+    (tmp_path / "links").write_text("\n".join(links))
+    overrides = ["model.preorder=true", "model.backward=false", "training.max_steps=2"]
+    settings = kbidir.load_config(config, [*overrides, f"data.alignments={tmp_path}/links"])
+    run = Run(tmp_path / "run")
+    with monkeypatch.context() as patch, pytest.raises(KbidirError, match="saved at step 1;"):
+        patch.setattr("kbidir.training.preordering.FEWEST_STEPS", 3)
+        patch.setattr(Reporting, "_show", lambda *_: signal.raise_signal(signal.SIGINT))
+        kbidir.fit(settings, run.folder)
+    first = [array for _, array in run.arrays()]
+    monkeypatch.delattr("kbidir.training.loop.learn_order")
+    kbidir.fit(settings, run.folder)
+    preorderer = load_model(run, "float32").encoder.preorderer
+    assert preorderer.kernel.numpy().any()
+    for weight in preorderer.get_weights():
+        assert any(np.array_equal(weight, array) for array in first)
 
 
 def test_a_finished_run_is_left_alone_until_its_budget_is_raised(finished):
