@@ -7,12 +7,11 @@ import tensorflow as tf
 
 from kbidir.batching import by_length, padded
 from kbidir.config import DataConfig
+from kbidir.errors import KbidirError
 from kbidir.model import TranslationModel
-from kbidir.model.decoder import DecoderState
-from kbidir.model.targets import reverse_words, word_counts
 from kbidir.scorer import BATCH_TOKENS
-from kbidir.search.decoder_stepper import DecoderMemory, DecoderStepper
-from kbidir.symbols import START
+from kbidir.search.attending import attention_maps
+from kbidir.search.decoder_stepper import DecoderStepper
 from kbidir.text import TextPipeline
 from kbidir.text.offsets import membership, spellings, split_words
 
@@ -23,6 +22,8 @@ Maps = dict[str, np.ndarray]  # by decoder: "forward" and, if the model has it, 
 
 class Aligner:
     def __init__(self, model: TranslationModel, source: TextPipeline, target: TextPipeline) -> None:
+        if model.settings.attention == "none":
+            raise KbidirError('a model with model.attention = "none" cannot align words')
         self._model, self._source, self._target = model, source, target
         self._steppers = {name: DecoderStepper(decoder) for name, decoder in model.decoders.items()}
         self._batch = tf.function(self._attend, [tf.TensorSpec([None, None], tf.int32)] * 2, False)
@@ -59,30 +60,8 @@ class Aligner:
 
     def _attend(self, source: tf.Tensor, target: tf.Tensor) -> dict[str, tf.Tensor]:
         encoded = self._model.encoder.call(source)
-        found = {}
-        for name, stepper in self._steppers.items():
-            backward = name == "backward"
-            weights = _stepped(
-                stepper, stepper.remember(encoded), reverse_words(target) if backward else target
-            )
-            found[name] = (
-                tf.reverse_sequence(weights, word_counts(target), 1, 0) if backward else weights
-            )
-        return found
-
-
-def _stepped(stepper: DecoderStepper, memory: DecoderMemory, target: tf.Tensor) -> tf.Tensor:
-    """The attention [B, T, S] with which each token of target [B, T] is predicted."""
-    previous = tf.pad(target[:, :-1], [[0, 0], [1, 0]], constant_values=START)
-    sentences, steps = tf.range(tf.shape(target)[0]), tf.shape(target)[1]
-
-    def step(time: tf.Tensor, state: DecoderState, weights: tf.TensorArray) -> tuple:
-        prediction, state = stepper.step(previous[:, time], state, memory, sentences)
-        return time + 1, state, weights.write(time, tf.cast(prediction.attention, tf.float32))
-
-    start = (0, stepper.start(memory), tf.TensorArray(tf.float32, steps))
-    *_, weights = tf.while_loop(lambda time, *_: time < steps, step, start)
-    return tf.transpose(weights.stack(), [1, 0, 2])
+        memories = {name: stepper.remember(encoded) for name, stepper in self._steppers.items()}
+        return attention_maps(self._steppers, memories, tf.range(tf.shape(target)[0]), target)
 
 
 def links(maps: Maps) -> list[tuple[int, int]]:

@@ -4,6 +4,7 @@ import codecs
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -31,6 +32,14 @@ DEFAULT_EPOCHS = 15
 DEFAULT_MIN_STEPS = 1500
 
 
+def encoding_name(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(f"'{name}' is not an encoding; try utf-8, gbk or shift_jis") from None
+    return codecs.lookup(name).name
+
+
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -43,22 +52,13 @@ class DataConfig(Section):
     test: Corpora = ()
     weights: tuple[Annotated[Positive, Field(le=100)], ...] = ()
     alignments: Corpora = ()
-    encoding: str = "utf-8"
+    encoding: Annotated[str, AfterValidator(encoding_name)] = "utf-8"
     columns: tuple[str, ...] = ()
     score_column: str = "score"
     best: Count | None = None
     valid_size: Count = 1000
     max_length: Count = 120
     max_ratio: NonNegative = 9.0
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, name: str) -> str:
-        try:
-            "".encode(name)
-        except LookupError:
-            raise ValueError(f"'{name}' is not an encoding; try utf-8, gbk or shift_jis") from None
-        return codecs.lookup(name).name
 
     @model_validator(mode="after")
     def _two_names(self) -> Self:

@@ -1,8 +1,7 @@
 """Strings to translations. The CLI, validation and export all go through `Translator`."""
 
-import itertools
-import statistics
-from collections.abc import Iterable, Sequence
+import functools
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,150 +14,202 @@ from kbidir import runtime
 from kbidir.batching import by_length, padded
 from kbidir.config import Config
 from kbidir.config_file import with_search
+from kbidir.corpus.term_lists import TermList, read_terms
 from kbidir.errors import KbidirError
 from kbidir.limits import refusal
 from kbidir.model import TranslationModel
 from kbidir.model.loading import load_model
 from kbidir.run import open_ensemble
 from kbidir.search.beam import IMPOSSIBLE
-from kbidir.search.decoder_stepper import DecoderStepper
-from kbidir.search.directions import ROLES, Ranked, search
-from kbidir.search.ensemble import Ensemble
-from kbidir.segments.sentences import separator, split_sentences
+from kbidir.search.confidence import confidence, untranslated
+from kbidir.search.searcher import Found, Searcher
+from kbidir.search.unknown_words import Speller
+from kbidir.segments.lines import Lines, Translations
 from kbidir.streams import windows
 from kbidir.symbols import PAD
-from kbidir.text import TextPipeline
+from kbidir.text import TextPipeline, ThesisPipeline
 
 # Lines are sorted by length within windows of this many, so memory does not grow with the input.
 WINDOW = 4096
 # A step alternates large products with small operations. A second batch keeps idle cores busy.
 BATCHES_AT_ONCE = 2
-# Attention holds source tokens x beam x width numbers. Past this many for each row of `batch_size`,
-# a batch has fewer rows, so that memory does not grow with the sentences or the model.
-NUMBERS_PER_ROW = 32 * 5 * 256
 
 
 @dataclass(frozen=True)
 class Hypothesis:
     text: str
     score: float
-    """What search ranked by: eq. 3.7 or 3.8. For several sentences, the mean of theirs."""
+    """What search ranked by. For several sentences, the mean of theirs."""
     log_probs: dict[str, float]
     """The log-probability under each decoder that judged it."""
+    confidence: float
+    """From 0 to 1. Translations with a higher one tend to be better."""
+    untranslated: list[str]
+    """Source words that it seems to leave out."""
     capped: bool
     """Whether the length cap, and not the model, ended it."""
 
 
 class Translator:
-    """Several models translate as an ensemble. They share the two text pipelines."""
+    """Several models translate as an ensemble. `source` is their pipeline, or one for each."""
 
     def __init__(
         self,
         models: Sequence[TranslationModel],
-        source: TextPipeline,
+        source: TextPipeline | Sequence[TextPipeline],
         target: TextPipeline,
         config: Config,
+        glossary: Mapping[str, str] | None = None,
+        dictionary: Mapping[str, str] | None = None,
     ) -> None:
         two_decoders = all(model.settings.backward for model in models)
         direction = config.search.direction or ("both" if two_decoders else "forward")
         if direction != "forward" and not two_decoders:
             raise KbidirError(f"direction '{direction}' needs a backward decoder in every run")
-        self.config = with_search(config, {"direction": direction})
-        self.models, self.source, self.target = models, source, target
-        _, judges = ROLES[direction]
-        self._steppers = {
-            name: [DecoderStepper(model.decoders[name]) for model in models] for name in judges
-        }
-        self.search = tf.function(self._search, [tf.TensorSpec([None, None], tf.int32)], False)
-        self.split = tf.function(self._split, [tf.TensorSpec([None], tf.string)], False)
+        self.config = config = with_search(config, {"direction": direction})
+        own = [source] * len(models) if isinstance(source, TextPipeline) else source
+        self.sources = list(dict.fromkeys(own))
+        self.models, self.source, self.target, self.glossary = models, own[0], target, glossary
+        readings = [self.sources.index(pipeline) for pipeline in own]
+        with_spans = config.search.spans or bool(glossary)
+        self.searcher = Searcher(models, readings, target, config, with_spans)
+        self.lines = Lines(self.source, target, config, glossary)
+        self.speller = None
+        if isinstance(target, ThesisPipeline):
+            self.speller = Speller(target.tokens, dictionary or {}, config.search.unknown == "keep")
+        elif dictionary:
+            raise KbidirError("this run's subwords leave no word unknown; use a glossary instead")
 
     @classmethod
-    def load(cls, run: str | Path, *others: str | Path, **search: Any) -> Self:
-        """Opens one run folder or more. Keyword arguments replace the first's `[search]`."""
+    def load(
+        cls,
+        run: str | Path,
+        *others: str | Path,
+        glossary: TermList | None = None,
+        dictionary: TermList | None = None,
+        **search: Any,
+    ) -> Self:
+        """Opens one run folder or more. Other keyword arguments replace the first's `[search]`.
+
+        `glossary` and `dictionary` are each a two-column file, or a mapping from source to target.
+        """
         runs = open_ensemble([run, *others])
         config = with_search(runs[0].config(), search)
+        terms = [read_terms(given, config.data) for given in (glossary, dictionary)]
         policy = runtime.dtype_policy(config.search.precision)
-        return cls([load_model(each, policy) for each in runs], *runs[0].pipelines(), config)
+        distinct: dict[bytes, TextPipeline] = {}
+        sources = [
+            distinct.setdefault(str(sorted(r.vocabularies().items())).encode(), r.pipelines()[0])
+            for r in runs
+        ]
+        models = [load_model(each, policy) for each in runs]
+        return cls(models, sources, runs[0].pipelines()[1], config, *terms)
 
     def refresh(self) -> None:
         """Call after the models' weights have changed."""
-        for stepper in itertools.chain(*self._steppers.values()):
-            stepper.refresh()
+        self.searcher.refresh()
 
     def translate(self, lines: Iterable[str]) -> list[str]:
         """A translation for every line. A blank line gives a blank one."""
-        return [best.text for best, *_ in self.hypotheses(lines)]
+        return [best.text for best, *_ in self.hypotheses(lines, find_untranslated=False)]
 
-    def hypotheses(self, lines: Iterable[str]) -> list[list[Hypothesis]]:
-        """The `nbest` best translations of every line, best first."""
+    def hypotheses(
+        self, lines: Iterable[str], find_untranslated: bool = True
+    ) -> list[list[Hypothesis]]:
+        """The `nbest` best translations of every line, best first.
+
+        Finding untranslated words takes another pass of the decoders.
+        """
         if isinstance(lines, str):
             raise TypeError("give a list of lines, not one string")
         lines = list(lines)
         for number, line in enumerate(lines, 1):
             if problem := refusal(line):
                 raise KbidirError(f"line {number} {problem}")
-        return [best for window in windows(iter(lines), WINDOW) for best in self._window(window)]
+        translate = functools.partial(self._sentences, find_untranslated and self.searcher.attends)
+        found = []
+        for window in windows(iter(lines), WINDOW):
+            texts = tf.constant([line.encode(errors="replace") for line in window])
+            found += self._listed(self.lines.translate(texts, translate))
+        return found
 
-    def _split(self, lines: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        return split_sentences(lines, self.config.data.source)
+    def _sentences(self, find_untranslated: bool, sentences: tf.Tensor) -> Translations:
+        texts = [sentence.decode() for sentence in sentences.numpy()]
+        versions = [source.encode(texts) for source in self.sources]
+        searched = np.array([bool(row) for row in versions[0]], bool)
+        rows = np.flatnonzero(searched)
+        lengths = [len(versions[0][row]) for row in rows]
+        batches = by_length(lengths, self.config.search.batch_size, self.searcher.batch_tokens)
 
-    def _search(self, source: tf.Tensor) -> Ranked:
-        encoded = [model.encoder.call(source) for model in self.models]
-        ensembles, memories = {}, {}
-        for name, steppers in self._steppers.items():
-            ensembles[name] = Ensemble(steppers)
-            memories[name] = tuple(map(DecoderStepper.remember, steppers, encoded))
-        forbidden = self.target.forbidden_ids
-        return search(ensembles, memories, encoded[0].is_token, self.config.search, forbidden)
+        shape = (len(texts), self.config.search.nbest)
+        numbers = ("scores", "capped", "confidence", *self.searcher.judges)
+        results: dict[str, np.ndarray] = {name: np.zeros(shape, np.float32) for name in numbers}
+        results |= {name: np.full(shape, "", object) for name in ("texts", "untranslated")}
 
-    def _window(self, lines: list[str]) -> list[list[Hypothesis]]:
-        sentences, owners = self.split(
-            tf.constant([line.encode(errors="replace") for line in lines])
-        )
-        rows = self.source.encode([sentence.decode() for sentence in sentences.numpy()])
-        by_line: list[list[list[Hypothesis]]] = [[] for _ in lines]
-        owners = [owner for owner, row in zip(owners.numpy(), rows, strict=True) if row]
-        for owner, best in zip(owners, self._sentences([row for row in rows if row]), strict=True):
-            by_line[owner].append(best)
-        return [self._joined(parts) for parts in by_line]
+        def translate(batch: np.ndarray) -> None:
+            own = rows[batch]
+            sources = tuple(tf.constant(padded([ids[row] for row in own])) for ids in versions)
+            read = [texts[row] for row in own]
+            for name, values in self._batch(read, sources, find_untranslated).items():
+                results[name][own] = np.reshape(values, (len(own), -1))
 
-    def _sentences(self, rows: list[list[int]]) -> list[list[Hypothesis]]:
-        size, beam = self.config.search.batch_size, self.config.search.beam
-        width = max(model.settings.hidden_size for model in self.models)
-        tokens = size * NUMBERS_PER_ROW // (beam * width)
-        batches = by_length([len(row) for row in rows], size, tokens)
-        function = self.search.get_concrete_function() if len(batches) > 1 else self.search
-
-        def translate(batch: np.ndarray) -> list[list[Hypothesis]]:
-            return self._decoded(function(tf.constant(padded([rows[index] for index in batch]))))
-
+        if len(batches) > 1:
+            self.searcher.search.get_concrete_function()  # or both threads would wait to trace it
         with ThreadPoolExecutor(BATCHES_AT_ONCE) as pool:
-            results = list((pool.map if len(batches) > 1 else map)(translate, batches))
-        found = dict(zip(itertools.chain(*batches), itertools.chain(*results), strict=True))
-        return [found[index] for index in range(len(rows))]
+            list((pool.map if len(batches) > 1 else map)(translate, batches))
+        tensors = {
+            name: tf.constant(values, tf.string if values.dtype == object else None)
+            for name, values in results.items()
+        }
+        counts = tf.constant(searched.astype(np.float32))
+        return Translations(tensors.pop("texts"), tensors.pop("scores"), counts, tensors)
 
-    def _decoded(self, ranked: Ranked) -> list[list[Hypothesis]]:
-        ids, scores, log_probs, capped = tf.nest.map_structure(lambda part: part.numpy(), ranked)
-        spots = list(zip(*np.nonzero(scores > IMPOSSIBLE), strict=True))
-        texts = self.target.decode([ids[spot][ids[spot] != PAD].tolist() for spot in spots])
-        decoded: list[list[Hypothesis]] = [[] for _ in ids]
-        for spot, text in zip(spots, texts, strict=True):
-            judged = {name: float(values[spot]) for name, values in log_probs.items()}
-            decoded[spot[0]].append(
-                Hypothesis(text, float(scores[spot]), judged, bool(capped[spot]))
-            )
-        return decoded
+    def _batch(
+        self, sentences: list[str], sources: tuple[tf.Tensor, ...], find_untranslated: bool
+    ) -> dict[str, Any]:
+        """Each result has `nbest` entries for each sentence."""
+        found: Found = self.searcher.search(sources)
+        ranked = tf.nest.map_structure(lambda part: part.numpy(), found.ranked)
+        exists = ranked.scores > IMPOSSIBLE
+        ids = np.where(exists[:, :, None], ranked.ids, PAD)
+        results = {
+            "texts": np.array(self._spelled(sentences, ids, found.pointers), object),
+            "scores": ranked.scores,
+            "capped": ranked.capped,
+            "confidence": confidence(ranked),
+            **ranked.log_probs,
+        }
+        if find_untranslated:
+            words = [
+                untranslated(self.source, sentences, self.searcher.coverage(sources, own).numpy())
+                for own in ids.swapaxes(0, 1)
+            ]
+            results["untranslated"] = np.array(words, object).T
+        return results
 
-    def _joined(self, sentences: list[list[Hypothesis]]) -> list[Hypothesis]:
-        """A line's n-th best is made of each of its sentences' n-th best."""
-        if not sentences:
-            return [Hypothesis("", 0.0, dict.fromkeys(self._steppers, 0.0), False)]
-        return [
-            Hypothesis(
-                separator(self.config.data.target).join(part.text for part in parts),
-                statistics.fmean(part.score for part in parts),
-                {name: sum(part.log_probs[name] for part in parts) for name in self._steppers},
-                any(part.capped for part in parts),
+    def _spelled(self, sentences: list[str], ids: np.ndarray, pointers: tf.Tensor) -> list[str]:
+        """ids, pointers: [B, n, T]."""
+        rows = ids.reshape(-1, ids.shape[2])
+        if self.speller is None:
+            return self.target.decode([row[row != PAD].tolist() for row in rows])
+        source: Any = self.source
+        target: Any = self.target
+        tokens = np.repeat([" ".join(row) for row in source.tokenize(sentences)], ids.shape[1])
+        spelled = self.speller(rows, tf.reshape(pointers, rows.shape), tf.constant(tokens))
+        return target.detokenize([text.decode().split() for text in spelled.numpy()])
+
+    def _listed(self, lines: Translations) -> list[list[Hypothesis]]:
+        texts, scores, searched, details = tf.nest.map_structure(lambda part: part.numpy(), lines)
+        listed: list[list[Hypothesis]] = [[] for _ in texts]
+        for spot in zip(*np.nonzero(scores > IMPOSSIBLE), strict=True):
+            sentences = searched[spot[0]]
+            hypothesis = Hypothesis(
+                texts[spot].decode(),
+                float(scores[spot]),
+                {name: float(details[name][spot]) for name in self.searcher.judges},
+                float(details["confidence"][spot] / sentences) if sentences else 1.0,
+                details["untranslated"][spot].decode().split(),
+                bool(details["capped"][spot]),
             )
-            for parts in zip(*sentences, strict=False)
-        ]
+            listed[spot[0]].append(hypothesis)
+        return listed

@@ -24,7 +24,7 @@ def test_neighbours_batch_size_and_nbest_change_nothing(trained, translator, sen
     for best in together:
         assert [h.score for h in best] == sorted((h.score for h in best), reverse=True)
         assert len(best) == 5
-    assert translator.search.experimental_get_tracing_count() == 1
+    assert translator.searcher.search.experimental_get_tracing_count() == 1
 
 
 def test_order_is_restored_across_windows(translator, sentences, monkeypatch):

@@ -16,10 +16,8 @@ from kbidir.commands.search_options import search_options, search_settings
 def export(runs: tuple[Path, ...], folder: Path, **options: Any) -> None:
     """Write a run, or an ensemble of runs, as a SavedModel that translates raw text."""
     from kbidir import runtime
-    from kbidir.run import open_ensemble
 
-    settings = search_settings(**options)
-    open_ensemble(runs)
+    settings = search_settings(runs, **options)
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # or the graph would need cuDNN wherever it is served
     runtime.start()
     from kbidir.export.saved_model import export

@@ -1,10 +1,12 @@
-"""The search options that `translate` and `export` share."""
+"""The search options that the commands which translate share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
+_FILE = click.Path(path_type=Path, dir_okay=False)
 _OPTIONS = (
     click.option("--beam", type=click.IntRange(1), help="Hypotheses kept for each sentence."),
     click.option(
@@ -13,6 +15,8 @@ _OPTIONS = (
         help="Which decoders search.  [default: both, if the run has two]",
     ),
     click.option("--batch-size", type=click.IntRange(1), help="Sentences searched at a time."),
+    click.option("--glossary", type=_FILE, help="Source terms, and the target terms to use."),
+    click.option("--dictionary", type=_FILE, help="Source words, and what an unknown one becomes."),
     click.option(
         "--set", "overrides", metavar="search.KEY=VALUE", multiple=True, help="Any search setting."
     ),
@@ -25,12 +29,22 @@ def search_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def search_settings(overrides: tuple[str, ...], **options: Any) -> dict[str, Any]:
-    """The settings that the user gave, from `--set` and from the named options."""
-    from kbidir.config_file import parse_overrides
+def search_settings(
+    runs: Sequence[Path], overrides: tuple[str, ...], **options: Any
+) -> dict[str, Any]:
+    """Keyword arguments for `Translator.load`, checked so that a fault shows without TensorFlow."""
+    from kbidir.config_file import parse_overrides, with_search
+    from kbidir.corpus.term_lists import read_terms
+    from kbidir.run import open_ensemble
 
     table = parse_overrides(overrides)
     if others := table.keys() - {"search"}:
         raise click.UsageError(f"only search settings apply here, not those of [{min(others)}]")
+    config = open_ensemble(runs)[0].config()
+    terms = {
+        name: read_terms(options.pop(name), config.data) for name in ("glossary", "dictionary")
+    }
     given = {name: value for name, value in options.items() if value is not None}
-    return table.get("search", {}) | given
+    settings = table.get("search", {}) | given
+    with_search(config, settings)
+    return settings | terms

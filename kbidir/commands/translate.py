@@ -1,6 +1,6 @@
 """`kbidir translate`: a line out for every line in."""
 
-import codecs
+import dataclasses
 import json
 import os
 import stat
@@ -33,21 +33,17 @@ def translate(
 ) -> None:
     """Translate text, line by line, with a run or an ensemble of runs."""
     import kbidir
-    from kbidir.config_file import with_search
-    from kbidir.run import open_ensemble
+    from kbidir.config import encoding_name
 
-    settings = search_settings(**options)
-    with_search(open_ensemble(runs)[0].config(), settings)  # fails before TensorFlow loads
     try:
-        "".encode(encoding)
-    except LookupError:
-        raise click.UsageError(f"'{encoding}' is not an encoding; try gbk or shift_jis") from None
-    check_not_input(output, source)
+        encoding = encoding_name(encoding)
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
+    check_not_input(output, source, options["glossary"], options["dictionary"])
+    settings = search_settings(runs, **options)
     with opened(output) as file:
         translator = kbidir.Translator.load(*runs, **settings)
-        refused = _translate_all(
-            translator, _windows(source, codecs.lookup(encoding).name), file, form
-        )
+        refused = _translate_all(translator, _windows(source, encoding), file, form)
     if refused:
         raise KbidirError(f"{refused:,} of the lines got a blank line and no translation")
 
@@ -74,7 +70,8 @@ def _translate_all(
     nbest = translator.config.search.nbest
     number = refused = 0
     for window in windows:
-        results = translator.hypotheses("" if refusal(line) else line for line in window)
+        accepted = ["" if refusal(line) else line for line in window]
+        results = translator.hypotheses(accepted, find_untranslated=form == "jsonl")
         for line, hypotheses in zip(window, results, strict=True):
             number += 1
             if problem := refusal(line):
@@ -92,10 +89,8 @@ def _translate_all(
 
 
 def _record(line: str, hypotheses: list["Hypothesis"], nbest: int) -> str:
-    records = [
-        {"translation": h.text, "score": h.score, "log_probs": h.log_probs, "capped": h.capped}
-        for h in hypotheses
-    ]
+    fields = map(dataclasses.asdict, hypotheses)
+    records = [{"translation": record.pop("text"), **record} for record in fields]
     record = {"source": line} | records[0] | ({"nbest": records} if nbest > 1 else {})
     text = json.dumps(record, ensure_ascii=False)
     # Some readers end a line at these, and JSON would leave them as they are.

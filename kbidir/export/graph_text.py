@@ -1,4 +1,4 @@
-"""A text pipeline's two directions as graph operations."""
+"""Text pipelines as graph operations."""
 
 from typing import Any
 
@@ -37,14 +37,9 @@ class GraphTokens(tf.Module):
 
     def __init__(self, pipeline: Any, name: str) -> None:
         super().__init__(name)
-        self._tokens = tf.constant(pipeline.tokens)
         ids = tf.range(FIRST_TEXT_ID, len(pipeline.tokens))
-        entries = tf.lookup.KeyValueTensorInitializer(self._tokens[FIRST_TEXT_ID:], ids)
+        entries = tf.lookup.KeyValueTensorInitializer(list(pipeline.vocabulary), ids)
         self._ids = tf.lookup.StaticHashTable(entries, UNKNOWN)
 
     def encode(self, texts: tf.Tensor) -> tf.RaggedTensor:
         return tf.ragged.map_flat_values(self._ids.lookup, tf.strings.split(texts))
-
-    def decode(self, ids: tf.RaggedTensor) -> tf.Tensor:
-        words = tf.ragged.boolean_mask(ids, ids >= FIRST_TEXT_ID)
-        return tf.strings.reduce_join(tf.gather(self._tokens, words), axis=1, separator=" ")

@@ -28,6 +28,11 @@ def export(runs: Sequence[Path], folder: Path, **search: Any) -> None:
         raise KbidirError(f"{folder} holds files that are not a SavedModel; choose another folder")
     search |= {"precision": "float32", "nbest": 1}
     translator = Translator.load(*runs, **search)
+    if translator.speller and (translator.glossary or len(translator.sources) > 1):
+        raise KbidirError(
+            "the thesis pipeline's Python steps cannot go in a graph, so its export can hold "
+            "neither a glossary nor runs with different source vocabularies"
+        )
     lines = [
         source for source, _ in Prepared.load(Run(runs[0]).prepared).valid_text[:CHECKED_LINES]
     ]
@@ -43,7 +48,8 @@ def export(runs: Sequence[Path], folder: Path, **search: Any) -> None:
     if "pretokenized" in signatures:
         say(
             "The thesis pipeline's Python steps cannot go in a graph. The one signature, "
-            "`pretokenized`, takes and gives a sentence's tokens, separated by spaces."
+            "`pretokenized`, takes and gives a sentence's tokens, separated by spaces. "
+            "It neither splits sentences nor protects spans."
         )
 
 
@@ -54,12 +60,11 @@ def _check(loaded: Any, translator: Translator, lines: list[str]) -> None:
     else:
         source: Any = translator.source
         target: Any = translator.target
-        # This signature takes one sentence in each line.
-        lines = [part.decode() for part in translator.split(tf.constant(lines))[0].numpy()]
+        lines = translator.lines.plain_sentences(lines)  # what this signature is meant for
         tokens = tf.constant([" ".join(row) for row in source.tokenize(lines)])
         served = loaded.signatures["pretokenized"](tokens=tokens)
         texts = target.detokenize([text.decode().split() for text in served["translation"].numpy()])
-    results = zip(lines, texts, served["score"], translator.hypotheses(lines), strict=True)
+    results = zip(lines, texts, served["score"], translator.hypotheses(lines, False), strict=True)
     for line, text, score, (expected,) in results:
         if text != expected.text or not np.isclose(score, expected.score, atol=1e-3):
             raise KbidirError(

@@ -1,12 +1,13 @@
 """`Translator`'s search between graph tokenizers: what a SavedModel holds."""
 
+import functools
 from typing import Any
 
 import tensorflow as tf
 
 from kbidir.export.graph_text import GraphPieces, GraphTokens
 from kbidir.limits import MAX_LINE_CHARACTERS
-from kbidir.segments.sentences import separator
+from kbidir.segments.lines import Translations
 from kbidir.symbols import END, PAD
 from kbidir.text import SentencePiecePipeline
 from kbidir.translator import BATCHES_AT_ONCE, Translator
@@ -15,63 +16,75 @@ from kbidir.translator import BATCHES_AT_ONCE, Translator
 def serving_module(translator: Translator) -> tuple[tf.Module, dict[str, object]]:
     """A module that tracks only the weights that the search reads, and its signatures."""
     module = tf.Module()
-    raw = isinstance(translator.source, SentencePiecePipeline)
+    raw = isinstance(translator.target, SentencePiecePipeline)
     in_graph: Any = GraphPieces if raw else GraphTokens
-    module.source = in_graph(translator.source, "source")
-    module.target = in_graph(translator.target, "target")
+    module.sources = [in_graph(each, f"source{n}") for n, each in enumerate(translator.sources)]
+    if raw:
+        module.target = in_graph(translator.target, "target")
+        module.lines = translator.lines
+    else:
+        module.speller = translator.speller
     name = "text" if raw else "tokens"
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string, name)], autograph=False)
     def serve(lines: tf.Tensor) -> dict[str, tf.Tensor]:
-        count = tf.size(lines, tf.int64)
         too_long = f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters"
         lengths = tf.strings.length(lines, "UTF8_CHAR")
         tf.debugging.assert_less_equal(lengths, MAX_LINE_CHARACTERS, too_long)
-        sentences, owners = translator.split(lines) if raw else (lines, tf.range(count))
-        rows = module.source.encode(sentences)
-        has_words = rows.row_lengths() > 0
-        rows, owners = tf.ragged.boolean_mask(rows, has_words), tf.boolean_mask(owners, has_words)
-        texts, scores = _translate(translator, module.target, rows)
-        between = separator(translator.config.data.target) if raw else " "
-        return {
-            "translation": tf.strings.unsorted_segment_join(texts, owners, count, between),
-            "score": tf.math.unsorted_segment_mean(scores, owners, count),
-        }
+        translate = functools.partial(_translate, translator, module)
+        found = module.lines.translate(lines, translate) if raw else translate(lines)
+        return {"translation": found.texts[:, 0], "score": found.scores[:, 0]}
 
     module.serve = serve
     module.weights = list(serve.get_concrete_function().variables)
     return module, {"serving_default" if raw else "pretokenized": serve}
 
 
-def _translate(
-    translator: Translator, target: GraphPieces | GraphTokens, rows: tf.RaggedTensor
-) -> tuple[tf.Tensor, tf.Tensor]:
-    """Each row's best text and its score. Rows are searched in batches of similar length."""
-    size, count = translator.config.search.batch_size, tf.cast(rows.nrows(), tf.int32)
-    order = tf.argsort(rows.row_lengths(), direction="DESCENDING", stable=True)
-    marked = tf.concat([rows, tf.fill([count, 1], END)], 1)
+def _translate(translator: Translator, module: Any, sentences: tf.Tensor) -> Translations:
+    """Each sentence's best translation. They are searched in batches of similar length."""
+    versions = [source.encode(sentences) for source in module.sources]
+    widths = tf.cast(versions[0].row_lengths(), tf.int32) + 1
+    searched = tf.cast(widths > 1, tf.int32)
+    order = tf.argsort(widths, direction="DESCENDING", stable=True)[: tf.reduce_sum(searched)]
+    marked = [tf.concat([ids, tf.fill([tf.size(sentences), 1], END)], 1) for ids in versions]
+    searcher, most_rows = translator.searcher, translator.config.search.batch_size
 
-    def lane(indices: tf.Tensor) -> list[tf.Tensor]:
-        """The rows' ids end to end, their lengths, and their scores."""
+    def lane(rows: tf.Tensor) -> list[tf.Tensor]:
+        """The rows' ids and pointers end to end, their lengths, and their scores."""
 
         def body(start: tf.Tensor, done: list[tf.Tensor]) -> tuple[Any, ...]:
-            batch = tf.gather(marked, indices[start : start + size])
-            ranked = translator.search(batch.to_tensor(PAD))
-            best = tf.RaggedTensor.from_tensor(ranked.ids[:, 0], padding=PAD)
-            new = (best.values, best.row_lengths(), ranked.scores[:, 0])
+            size = tf.clip_by_value(searcher.batch_tokens // widths[rows[start]], 1, most_rows)
+            batch = rows[start : start + size]
+            sources = tuple(tf.gather(ids, batch).to_tensor(PAD) for ids in marked)
+            ranked, pointers = searcher.search(sources)
+            words = tf.where(tf.not_equal(ranked.ids[:, 0], PAD))
+            new = (
+                *(tf.gather_nd(part[:, 0], words) for part in (ranked.ids, pointers)),
+                tf.math.count_nonzero(ranked.ids[:, 0], 1),
+                ranked.scores[:, 0],
+            )
             return start + size, [tf.concat(parts, 0) for parts in zip(done, new, strict=True)]
 
         return tf.while_loop(
-            lambda start, _: start < tf.size(indices),
+            lambda start, _: start < tf.size(rows),
             body,
-            (0, [tf.zeros([0], dtype) for dtype in (tf.int32, tf.int64, tf.float32)]),
-            shape_invariants=(tf.TensorShape([]), [tf.TensorShape([None])] * 3),
+            (0, [tf.zeros([0], dtype) for dtype in (tf.int32, tf.int32, tf.int64, tf.float32)]),
+            shape_invariants=(tf.TensorShape([]), [tf.TensorShape([None])] * 4),
             parallel_iterations=1,
         )[1]
 
     # The loops run side by side, like `Translator`'s batches. A tokenizer in them would stop that.
     shares = [order[first::BATCHES_AT_ONCE] for first in range(BATCHES_AT_ONCE)]
-    ids, lengths, scores = (tf.concat(parts, 0) for parts in zip(*map(lane, shares), strict=True))
-    texts = target.decode(tf.RaggedTensor.from_row_lengths(ids, lengths))
-    places = tf.math.invert_permutation(tf.concat(shares, 0))
-    return tf.gather(texts, places), tf.gather(scores, places)
+    rows = tf.concat(shares, 0)
+    *flat, lengths, scores = (tf.concat(parts, 0) for parts in zip(*map(lane, shares), strict=True))
+    ids, pointers = (tf.RaggedTensor.from_row_lengths(part, lengths) for part in flat)
+    if translator.speller:
+        texts = module.speller(ids.to_tensor(), pointers.to_tensor(), tf.gather(sentences, rows))
+    else:
+        texts = module.target.decode(ids)
+    return Translations(
+        tf.tensor_scatter_nd_update(tf.zeros_like(sentences), rows[:, None], texts)[:, None],
+        tf.scatter_nd(rows[:, None], scores, tf.shape(sentences))[:, None],
+        tf.cast(searched, tf.float32),
+        {},
+    )

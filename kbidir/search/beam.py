@@ -13,19 +13,27 @@ import tensorflow as tf
 
 from kbidir.config import SearchConfig
 from kbidir.search.penalties import coverage_penalty
-from kbidir.search.stepper import Prediction, Stepper
+from kbidir.search.stepper import Constraint, Stepper
 from kbidir.search.top_k import top_k
-from kbidir.symbols import END, START
+from kbidir.symbols import END, PAD, SPANS, START
 
 IMPOSSIBLE = float("-inf")
 # Lets a one-word source have a translation of several words.
 LENGTH_ALLOWANCE = 10
+# A model that wants to end gets a span that is still owed instead, at this cost in log-probability.
+LATE_SPAN_COST = 3.0
 
 
 class Finished(NamedTuple):
     ids: tf.Tensor  # [B, K, T]: words, the end marker, padding
     log_probs: tf.Tensor  # [B, K], IMPOSSIBLE for a place that nothing took
     penalties: tf.Tensor  # [B, K], the coverage penalty
+    capped: tf.Tensor  # [B, K], true where the length cap ended the hypothesis
+
+    @property
+    def lengths(self) -> tf.Tensor:
+        """[B, K], with the end marker."""
+        return tf.reduce_sum(tf.cast(tf.not_equal(self.ids, PAD), tf.int32), 2)
 
 
 class _Live(NamedTuple):
@@ -51,18 +59,40 @@ def beam_search(
     is_token: tf.Tensor,
     config: SearchConfig,
     forbidden: Sequence[int],
+    constraint: Constraint | None = None,
+    only: tf.Tensor | None = None,
 ) -> Finished:
-    """is_token: [B, S], false at the source's padding. No output holds a `forbidden` id."""
+    """is_token: [B, S], false at the source's padding. `only` lists the sentences to search.
+
+    No output holds a `forbidden` id, unless the constraint asks for it.
+    """
+
+    def own(values: tf.Tensor) -> tf.Tensor:
+        return values if only is None else tf.gather(values, only)
+
+    is_token = own(is_token)
     batch, beam = tf.shape(is_token)[0], config.beam
     caps = length_caps(is_token, config)
-    width = tf.reduce_max(caps) + 1
+    most_owed = 0 if constraint is None else tf.reduce_max(own(constraint.counts))
+    width = tf.reduce_max(caps) + most_owed + 1
 
     def body(time: tf.Tensor, live: _Live, finished: Finished) -> tuple[Any, ...]:
-        prediction, state = stepper.step(live.ids[:, -1], live.state, memory, live.sentences)
+        sentences = live.sentences if only is None else tf.gather(only, live.sentences)
+        prediction, state = stepper.step(live.ids[:, -1], live.state, memory, sentences)
         must_end = time >= tf.gather(caps, live.sentences)
-        steps, tokens = _continuations(
-            prediction, forbidden, beam, time < config.min_length, must_end
-        )
+        reserved, normalizer = prediction.logits[:, : SPANS.stop], prediction.normalizer
+        with tf.control_dependencies([reserved, normalizer]):  # so the logits are not copied
+            free = _continuations(
+                prediction.logits, reserved, forbidden, beam, time < config.min_length, must_end
+            )
+        logits, tokens = free
+        if constraint is not None:
+            logits, tokens = tf.cond(
+                most_owed > 0,
+                lambda: _constrained(*free, reserved, constraint.allowed(live.ids, sentences)),
+                lambda: free,
+            )
+        steps = logits - normalizer[:, None]
         log_probs, parents, tokens = _best(live, steps, tokens, batch, beam)  # each [B, K]
         taken = tf.reduce_sum(tf.cast(finished.log_probs > IMPOSSIBLE, tf.int32), 1, keepdims=True)
         chosen = (tf.range(beam) < beam - taken) & (log_probs > IMPOSSIBLE)
@@ -82,18 +112,19 @@ def beam_search(
             return _Live(spots[:, 0], spots[:, 1], ids, tf.gather_nd(log_probs, spots), *inherited)
 
         ended = extended(ends, ())
-        free = taken + tf.cumsum(tf.cast(ends, tf.int32), 1, exclusive=True)
-        spots = tf.stack([ended.sentences, tf.gather_nd(free, tf.where(ends))], 1)
+        vacant = taken + tf.cumsum(tf.cast(ends, tf.int32), 1, exclusive=True)
+        spots = tf.stack([ended.sentences, tf.gather_nd(vacant, tf.where(ends))], 1)
         penalties = tf.zeros_like(ended.log_probs)
         if config.coverage_penalty:
             penalties = coverage_penalty(
                 ended.coverage, tf.gather(is_token, ended.sentences), config
             )
         ids = tf.pad(ended.ids[:, 1:], [[0, 0], [0, width - time - 1]])
+        capped = time >= tf.gather(caps, ended.sentences)
         finished = tf.nest.map_structure(
             lambda old, new: tf.tensor_scatter_nd_update(old, spots, new),
             finished,
-            Finished(ids, ended.log_probs, penalties),
+            Finished(ids, ended.log_probs, penalties, capped),
         )
         return time + 1, extended(chosen & ~ends, state), finished
 
@@ -103,12 +134,13 @@ def beam_search(
         ids=tf.fill([batch, 1], START),
         log_probs=tf.zeros([batch]),
         coverage=tf.zeros(tf.shape(is_token)),
-        state=stepper.start(memory),
+        state=tf.nest.map_structure(own, stepper.start(memory)),
     )
     finished = Finished(
         tf.zeros([batch, beam, width], tf.int32),
         tf.fill([batch, beam], IMPOSSIBLE),
         tf.zeros([batch, beam]),
+        tf.zeros([batch, beam], tf.bool),
     )
     loop = (tf.constant(0), live, finished)
     shapes = tf.nest.map_structure(lambda part: part.shape, loop)
@@ -123,25 +155,38 @@ def beam_search(
 
 
 def _continuations(
-    prediction: Prediction,
+    logits: tf.Tensor,
+    reserved: tf.Tensor,
     forbidden: Sequence[int],
     beam: int,
     too_short: tf.Tensor,
     must_end: tf.Tensor,
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """Each hypothesis's best allowed next tokens [N, k], after their log-probabilities [N, k]."""
-    size = prediction.logits.shape[1]
+    """Each hypothesis's best allowed next tokens [N, k], after their logits [N, k]."""
+    size = logits.shape[1]
     barred = np.zeros((2, size), np.float32)
     barred[:, list(forbidden)] = IMPOSSIBLE
     barred[1, END] = IMPOSSIBLE
-    ending = prediction.logits[:, END : END + 1]
-    with tf.control_dependencies([ending, prediction.normalizer]):  # so the logits are not copied
-        allowed = tf.nn.bias_add(prediction.logits, tf.gather(barred, tf.cast(too_short, tf.int32)))
+    allowed = tf.nn.bias_add(logits, tf.gather(barred, tf.cast(too_short, tf.int32)))
     count = min(beam, size)
     logits, tokens = top_k(allowed, count)
-    only_the_end = ending + tf.constant([0.0] + [IMPOSSIBLE] * (count - 1))
+    only_the_end = reserved[:, END : END + 1] + tf.constant([0.0] + [IMPOSSIBLE] * (count - 1))
     logits = tf.where(must_end[:, None], only_the_end, logits)
-    return logits - prediction.normalizer[:, None], tf.where(must_end[:, None], END, tokens)
+    return logits, tf.where(must_end[:, None], END, tokens)
+
+
+def _constrained(
+    logits: tf.Tensor, tokens: tf.Tensor, reserved: tf.Tensor, allowed: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The same, with the allowed spans among them, and without the end marker while any is."""
+    owes = tf.reduce_any(allowed, 1, keepdims=True)
+    logits = tf.where(owes & tf.equal(tokens, END), IMPOSSIBLE, logits)
+    # Without this floor, a model that had passed a span by would rather babble than write it.
+    spans = tf.maximum(reserved[:, SPANS.start :], reserved[:, END : END + 1] - LATE_SPAN_COST)
+    choices = tf.concat([logits, tf.where(allowed, spans, IMPOSSIBLE)], 1)
+    best, picks = tf.math.top_k(choices, logits.shape[1])
+    span_ids = tf.broadcast_to(list(SPANS), [tf.shape(tokens)[0], len(SPANS)])
+    return best, tf.gather(tf.concat([tokens, span_ids], 1), picks, batch_dims=1)
 
 
 def _best(

@@ -1,5 +1,6 @@
 """From one or both decoders' beams to a ranked list."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -7,8 +8,10 @@ import tensorflow as tf
 
 from kbidir.config import SearchConfig
 from kbidir.model.targets import reverse_words
-from kbidir.search.beam import IMPOSSIBLE, Finished, beam_search, length_caps
+from kbidir.search.beam import IMPOSSIBLE, Finished, beam_search
 from kbidir.search.penalties import length_normalized
+from kbidir.search.retry import with_retry
+from kbidir.search.span_order import SpanOrder
 from kbidir.search.stepper import Stepper
 from kbidir.symbols import END, PAD
 
@@ -33,19 +36,28 @@ class Ranked(NamedTuple):
 def search(
     steppers: Mapping[str, Stepper],
     memories: Mapping[str, Any],
-    is_token: tf.Tensor,
+    source: tf.Tensor,
     config: SearchConfig,
     forbidden: Sequence[int],
+    with_spans: bool = False,
 ) -> Ranked:
-    """Ranks the proposers' candidates by the mean of the judges' log-probabilities."""
+    """Ranks the proposers' candidates by the mean of the judges' log-probabilities.
+
+    source: [B, S] ids. With `with_spans`, every candidate has each of its spans.
+    """
     proposers, judges = ROLES[config.direction or "forward"]
     beams = {}
     for name in proposers:
-        beam = beam_search(steppers[name], memories[name], is_token, config, forbidden)
+        constraint = SpanOrder(source, name == "backward") if with_spans else None
+        given = (steppers[name], memories[name], tf.not_equal(source, PAD))
+        attempt = functools.partial(beam_search, *given, forbidden=forbidden, constraint=constraint)
+        beam = attempt(config=config)
+        if config.retry_beam:
+            beam = with_retry(attempt, beam, config)
         beams[name] = beam._replace(ids=_in_order(beam.ids, name))
     pool = Finished(*(tf.concat(parts, 1) for parts in zip(*beams.values(), strict=True)))
     found = pool.log_probs > IMPOSSIBLE  # [B, C], for C candidates
-    lengths = tf.reduce_sum(tf.cast(tf.not_equal(pool.ids, PAD), tf.int32), 2)
+    lengths = pool.lengths
     ids = pool.ids[:, :, : tf.reduce_max(lengths)]
     if len(beams) > 1:
         earlier = tf.sequence_mask(tf.range(found.shape[1]), found.shape[1])
@@ -60,8 +72,7 @@ def search(
     mean = tf.add_n(list(log_probs.values())) / len(judges)
     scores = tf.where(found, length_normalized(mean, lengths, config) + pool.penalties, IMPOSSIBLE)
     order = tf.math.top_k(scores, config.nbest).indices
-    capped = lengths > length_caps(is_token, config)[:, None]
-    ranked = Ranked(tf.where(tf.equal(ids, END), PAD, ids), scores, log_probs, capped)
+    ranked = Ranked(tf.where(tf.equal(ids, END), PAD, ids), scores, log_probs, pool.capped)
     return tf.nest.map_structure(lambda part: tf.gather(part, order, batch_dims=1), ranked)
 
 

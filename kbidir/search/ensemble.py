@@ -1,5 +1,6 @@
 """Several models as one `Stepper`."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,11 +12,12 @@ from kbidir.search.stepper import Prediction, Stepper
 class Ensemble:
     """A token's score is the mean of the members' log-probabilities.
 
-    Its memory and its state are tuples, with an entry for each member.
+    Its memory and its state are tuples, with an entry for each member. Its attention is the mean
+    over the members for which `attending` is true, which read the same tokens.
     """
 
-    def __init__(self, members: Sequence[Stepper]) -> None:
-        self._members = members
+    def __init__(self, members: Sequence[Stepper], attending: Sequence[bool]) -> None:
+        self._members, self._attending = members, attending
 
     def start(self, memory: Sequence[Any]) -> tuple[Any, ...]:
         return tuple(member.start(own) for member, own in zip(self._members, memory, strict=True))
@@ -26,7 +28,10 @@ class Ensemble:
         members = zip(self._members, state, memory, strict=True)
         steps = [member.step(ids, last, own, sentences) for member, last, own in members]
         predictions, states = zip(*steps, strict=True)
-        return tf.nest.map_structure(_mean, *predictions), states
+        logits, normalizers, attentions = zip(*predictions, strict=True)
+        attended = list(itertools.compress(attentions, self._attending))
+        attention = _mean(*attended) if attended else None
+        return Prediction(_mean(*logits), _mean(*normalizers), attention), states
 
     def score(self, memory: Sequence[Any], sentences: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
         members = zip(self._members, memory, strict=True)

@@ -1,4 +1,4 @@
-"""What search needs from a model."""
+"""What search needs from a model, and from a constraint on its output."""
 
 from typing import Any, NamedTuple, Protocol
 
@@ -30,3 +30,12 @@ class Stepper(Protocol):
 
     def score(self, memory: Any, sentences: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
         """The log-probability [N] of targets [N, T], given in this stepper's own order."""
+
+
+class Constraint(Protocol):
+    """Tokens among `symbols.SPANS` that a translation must have before it may end."""
+
+    counts: tf.Tensor  # [B], how many each sentence needs
+
+    def allowed(self, ids: tf.Tensor, sentences: tf.Tensor) -> tf.Tensor:
+        """[N, len(SPANS)]: those that may follow ids [N, t]. A row has some until it may end."""

@@ -3,30 +3,49 @@
 import tensorflow as tf
 
 from kbidir.languages import is_unspaced
+from kbidir.segments.masks import WORDLIKE, masks
+from kbidir.segments.strings import rewritten, split_at
+from kbidir.text.span_syntax import BLOCK, CLOSING, EMOJI, LETTER, OPENING
 
-_CLOSERS = r"""["'”’»」』）)]*"""
-_OPENERS = r"""["'“„‘«「『《（(¿¡]*"""
+_SPAN, _EMOJI, _BLOCK = masks(*WORDLIKE), masks(EMOJI), masks(BLOCK)
+_OPENING, _CLOSING = masks(OPENING), masks(CLOSING)
+_CLOSERS = rf"""(?:["'”’»」』）)]|{_CLOSING})*"""
+_OPENERS = rf"""(?:["'“„‘«「『《（(¿¡]|{_OPENING})*"""
 # After a short capitalized word, a number or a word with no vowel, a stop may be an
 # abbreviation's: "Dr.", "3.", "vs.".
-_LAST_WORD = r"(?:\s[\p{Ll}'’-]*[aeiouyäöüéаеиоуыя][\p{Ll}'’-]*|\p{Lu}\p{Ll}{4,})"
+_LAST_WORD = (
+    rf"(?:\s{_OPENING}*[\p{{Ll}}'’-]*[aeiouyäöüéаеиоуыя][\p{{Ll}}'’-]*|\p{{Lu}}\p{{Ll}}{{4,}}"
+    rf"|{_SPAN}){_CLOSING}*"
+)
+_STOP = rf"(?:[!?]|{_LAST_WORD}\.){_CLOSERS}"
+_SPANS_FIRST = rf"(?:{_SPAN}(?:{_CLOSING}|[ ,:，：])*)"
 # Each is an end and a beginning. A beginning always holds a letter or a digit, since the model
 # would invent a sentence for a stray quotation mark.
 _BOUNDARIES = (
     # A quoted question is often followed by who asked it, so only a stop ends a quotation.
-    rf"""(。+(?: *[”’」』）)])*|[！？]+) *({_OPENERS} *[\p{{L}}\p{{N}}])""",
-    rf"((?:[!?]|{_LAST_WORD}\.){_CLOSERS})\s+({_OPENERS}\p{{Lu}})",
+    rf"((?:。+(?: *[”’」』）)])*|[！？]+){_CLOSING}*) *({_OPENERS} *{_SPANS_FIRST}*{LETTER})",
+    rf"({_STOP})\s+({_OPENERS}(?:\p{{Lu}}|{_SPANS_FIRST}+\p{{L}}))",
     # Scripts without capitals.
     rf"([!?।؟]+|\p{{Lo}}\p{{Lo}}\.\s)\s*({_OPENERS}\p{{Lo}})",
 )
 
+_NO_TAG = rf"[^{masks(OPENING, CLOSING)[1:-1]}\n]"
+# Spans whose place needs no model.
+_EDGES = (
+    (rf"({_STOP}|[。！？]{_CLOSERS}) *((?:{_SPAN} *)+)$", "\\1\n\\2"),
+    (rf"(?m)(?:{_EMOJI} *)+$", "\n\\0"),
+    (rf"^ *(?:{_EMOJI} *)+", "\\0\n"),
+    (
+        rf"(?m)^ *({_OPENING}*)((?:{_NO_TAG}|{_OPENING}{_NO_TAG}*{_CLOSING})*?)({_CLOSING}*) *$",
+        "\\1\n\\2\n\\3",
+    ),
+)
+
 
 def split_sentences(lines: tf.Tensor, language: str) -> tuple[tf.Tensor, tf.Tensor]:
-    """The sentences [N] of lines [B], in order, and the line [N] that each came from."""
-    # NUL is the one control character that a SentencePiece model cannot turn into a space.
-    lines = tf.strings.regex_replace(lines, r"\x00", " ")
-    for boundary in _BOUNDARIES:
-        lines = tf.strings.regex_replace(lines, boundary, "\\1\n\\2")
-    sentences, owners = _split(lines, "\n")
+    """The sentences [N] of cleaned lines [B], in order, and the line [N] that each came from."""
+    lines = rewritten(lines, [(boundary, "\\1\n\\2") for boundary in _BOUNDARIES])
+    sentences, owners = split_at(lines, "\n")
     # What is still longer than any sentence in training is cut into runs of words or characters.
     longest = 200 if is_unspaced(language) else 600
     lengths = tf.strings.length(sentences, "UTF8_CHAR")
@@ -35,17 +54,14 @@ def split_sentences(lines: tf.Tensor, language: str) -> tuple[tf.Tensor, tf.Tens
         most = longest // 3
         run = rf"(.{{1,{most}}}(?:$|[,;:] |[，；：、])|.{{1,{most}}} |.{{{most}}})"
         marked = tf.raw_ops.RegexReplace(input=sentences, pattern=run, rewrite="\\1\n")
-        parts, within = _split(tf.where(lengths > longest, marked, sentences), "\n")
+        parts, within = split_at(tf.where(lengths > longest, marked, sentences), "\n")
         return parts, tf.gather(owners, within)
 
     return tf.cond(tf.reduce_any(lengths > longest), cut, lambda: (sentences, owners))
 
 
-def separator(language: str) -> str:
-    """What stands between two sentences."""
-    return "" if is_unspaced(language) else " "
-
-
-def _split(texts: tf.Tensor, mark: str) -> tuple[tf.Tensor, tf.Tensor]:
-    places, parts, _ = tf.raw_ops.StringSplit(input=texts, delimiter=mark, skip_empty=True)
-    return parts, places[:, 0]
+def split_masked(lines: tf.Tensor, language: str) -> tuple[tf.Tensor, tf.Tensor]:
+    """The same for lines with masks. Block tags, and spans at a sentence's edge, stand apart."""
+    sentences, owners = split_sentences(rewritten(lines, [(_BLOCK, "\n\\0\n")]), language)
+    parts, within = split_at(rewritten(sentences, _EDGES), "\n")
+    return parts, tf.gather(owners, within)

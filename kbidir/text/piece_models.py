@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError
 from sentencepiece import sentencepiece_model_pb2
 
 from kbidir.errors import KbidirError
-from kbidir.symbols import END, FIRST_TEXT_ID, PAD, START, UNKNOWN
+from kbidir.symbols import END, FIRST_TEXT_ID, PAD, SPANS, START, UNKNOWN
 from kbidir.text.characters import CONTROLS, INVISIBLES, SPACES, single_spaced
 from kbidir.text.chinese import cut_words, is_chinese, is_segmented
 from kbidir.text.pieces import SentencePiecePipeline
@@ -91,8 +91,9 @@ def _training_lines(texts: Mapping[str, Sequence[str]]) -> Iterator[str]:
 def _with_reserved_ids(serialized: bytes) -> SentencePiecePipeline:
     """Put kbidir's reserved ids first. Scores decide how text is cut, so the order is free."""
     model = ModelProto.FromString(serialized)
+    types = {UNKNOWN: Piece.UNKNOWN} | dict.fromkeys(SPANS, Piece.USER_DEFINED)
     pieces = [
-        Piece(piece=name, type=Piece.UNKNOWN if index == UNKNOWN else Piece.CONTROL)
+        Piece(piece=name, type=types.get(index, Piece.CONTROL))
         for index, name in enumerate(RESERVED_TOKENS)
     ]
     pieces += [

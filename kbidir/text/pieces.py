@@ -1,5 +1,6 @@
 """The default pipeline: one SentencePiece model, from raw text to raw text."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -7,7 +8,8 @@ from typing import Self
 
 from sentencepiece import SentencePieceProcessor
 
-from kbidir.symbols import END, FIRST_TEXT_ID
+from kbidir.languages import is_unspaced
+from kbidir.symbols import END, FIRST_TEXT_ID, SPANS
 from kbidir.text.characters import CONTROLS, is_blank
 from kbidir.text.pipeline import TextPipeline
 
@@ -42,6 +44,18 @@ class SentencePiecePipeline(TextPipeline):
             and (index < FIRST_TEXT_ID or piece in control_bytes or not controls.isdisjoint(piece))
         )
 
+    @cached_property
+    def vocabulary(self) -> Sequence[str]:
+        ids = [i for i in range(FIRST_TEXT_ID, self.size) if not self._processor.is_byte(i)]
+        return [piece.replace("▁", " ") for piece in self._processor.id_to_piece(ids)]
+
+    def is_spaced(self, language: str) -> bool:
+        if not is_unspaced(language):
+            return True
+        # In raw text only a sentence's first word follows a space.
+        words = [word for word in self.vocabulary if re.fullmatch(" ?[\u3040-\u9fff]{2,}", word)]
+        return 2 * sum(word.startswith(" ") for word in words) > len(words)
+
     def encode(self, lines: Sequence[str]) -> list[list[int]]:
         # A Python string can hold half a surrogate pair, which SentencePiece would reject.
         texts = [b"" if is_blank(line) else line.encode(errors="replace") for line in lines]
@@ -49,7 +63,7 @@ class SentencePiecePipeline(TextPipeline):
 
     def decode(self, rows: Sequence[Sequence[int]]) -> list[str]:
         texts = (
-            self._processor.decode([int(index) for index in row if index >= FIRST_TEXT_ID])
+            self._processor.decode([int(i) for i in row if i >= FIRST_TEXT_ID or i in SPANS])
             for row in rows
         )
         # NUL is the one character that SentencePiece's rules cannot name.

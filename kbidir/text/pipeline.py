@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from kbidir.symbols import PLACEHOLDERS
+from kbidir.symbols import MARKERS, PLACEHOLDERS
 
 # The names of the ids in `kbidir.symbols`, in order.
 RESERVED_TOKENS = (
@@ -13,7 +13,8 @@ RESERVED_TOKENS = (
     "<unk>",
     "<s>",
     "</s>",
-    *(f"<placeholder{number}>" for number in range(len(PLACEHOLDERS))),
+    *MARKERS,
+    *(f"<placeholder{number}>" for number in range(len(MARKERS), len(PLACEHOLDERS))),
 )
 
 
@@ -28,7 +29,16 @@ class TextPipeline(ABC):
     @property
     @abstractmethod
     def forbidden_ids(self) -> tuple[int, ...]:
-        """The ids that search must never emit."""
+        """The ids that search must not choose freely."""
+
+    @property
+    @abstractmethod
+    def vocabulary(self) -> Sequence[str]:
+        """The text of the tokens, without the reserved ones and bytes."""
+
+    @abstractmethod
+    def is_spaced(self, language: str) -> bool:
+        """Whether spaces stand between words, as in Chinese or Japanese that is segmented."""
 
     @abstractmethod
     def encode(self, lines: Sequence[str]) -> list[list[int]]:
@@ -36,7 +46,7 @@ class TextPipeline(ABC):
 
     @abstractmethod
     def decode(self, rows: Sequence[Sequence[int]]) -> list[str]:
-        """A line per row, without line breaks. Reserved ids leave no trace."""
+        """A line per row, without line breaks. Reserved ids leave no trace, but for markers."""
 
     @abstractmethod
     def save(self, folder: Path) -> None:

@@ -14,6 +14,7 @@ from kbidir.symbols import END, PAD, START, UNKNOWN
 WORDS, SIZE, LONGEST = (4, 5, 6), 7, 3
 FORBIDDEN = (PAD, UNKNOWN, START)
 IS_TOKEN = np.array([[True, True, True], [True, True, False]])
+SOURCE = tf.constant(IS_TOKEN * 50, tf.int32)
 
 
 class Table:
@@ -63,7 +64,7 @@ def exhaustive(tables, sentence, config):
 
 
 def run(tables, config):
-    return search(tables, dict.fromkeys(tables), tf.constant(IS_TOKEN), config, FORBIDDEN)
+    return search(tables, dict.fromkeys(tables), SOURCE, config, FORBIDDEN)
 
 
 def words_of(ranked, sentence):
@@ -134,3 +135,19 @@ def test_top_k_by_blocks_equals_top_k(size):
     values = tf.constant(np.random.default_rng(size).normal(size=(9, size)), tf.float32)
     values = tf.concat([values, tf.sort(values)], 0)
     np.testing.assert_array_equal(top_k(values, 5), tuple(tf.math.top_k(values, 5)))
+
+
+def test_a_wider_beam_is_tried_only_where_no_hypothesis_ended():
+    table = Table(0)
+    table.logits[1, :, :, END] = -50  # the second sentence ends only after its least likely word
+    table.logits[1, :, :, 6] = -9
+    table.logits[1, :, 6, END] = 50
+    table.logits[0, :, 4:, END] = 50
+    narrow = SearchConfig(beam=1, max_length=LONGEST)
+    first = run({"forward": table}, narrow)
+    assert first.capped[:, 0].numpy().tolist() == [False, True]
+    second = run({"forward": table}, narrow.model_copy(update={"retry_beam": 39}))
+    assert words_of(second, 0) == words_of(first, 0)
+    ranking = exhaustive({"forward": table}, 1, narrow.model_copy(update={"direction": "forward"}))
+    assert words_of(second, 1) == [next(words for _, words in ranking if len(words) < LONGEST)]
+    assert not np.any(second.capped)

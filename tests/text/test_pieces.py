@@ -71,7 +71,7 @@ def test_text_never_becomes_a_control_id(pieces):
 
 def test_reserved_ids_leave_no_trace(pieces):
     [ids] = pieces.encode(["the cat"])
-    row = np.array([START, UNKNOWN, *ids, PLACEHOLDERS[0], END, PAD], np.int32)
+    row = np.array([START, UNKNOWN, *ids, PLACEHOLDERS[-1], END, PAD], np.int32)
     assert pieces.decode([row, []]) == ["the cat", ""]
 
 

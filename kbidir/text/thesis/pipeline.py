@@ -1,17 +1,21 @@
 """The thesis's steps in a row, and the same steps undone."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
 from typing import Self
 
-from kbidir.symbols import FIRST_TEXT_ID, PAD, PLACEHOLDERS, START, UNKNOWN
+from kbidir.symbols import FIRST_TEXT_ID, MARKERS, PAD, PLACEHOLDERS, SPANS, START, UNKNOWN
 from kbidir.text.pipeline import RESERVED_TOKENS, TextPipeline
 from kbidir.text.thesis.casing import Truecaser
 from kbidir.text.thesis.subwords import Subwords
 from kbidir.text.thesis.words import WordSplitter
+
+_MARKER = re.compile(f"([{MARKERS}])")
+_NO_WORDS = frozenset(RESERVED_TOKENS).difference(MARKERS, [RESERVED_TOKENS[UNKNOWN]])
 
 
 class ThesisPipeline(TextPipeline):
@@ -32,6 +36,7 @@ class ThesisPipeline(TextPipeline):
         self._subwords = subwords
         self.tokens: Sequence[str] = (*RESERVED_TOKENS, *vocabulary)
         self._ids = {token: index for index, token in enumerate(vocabulary, FIRST_TEXT_ID)}
+        self._ids.update(zip(MARKERS, SPANS, strict=True))
 
     @property
     def size(self) -> int:
@@ -41,6 +46,13 @@ class ThesisPipeline(TextPipeline):
     def forbidden_ids(self) -> tuple[int, ...]:
         # The unknown word stays possible: a cut vocabulary puts it in the training targets.
         return (PAD, START, *PLACEHOLDERS)
+
+    @property
+    def vocabulary(self) -> Sequence[str]:
+        return self.tokens[FIRST_TEXT_ID:]
+
+    def is_spaced(self, language: str) -> bool:
+        return " " in self._splitter.join(["日", "本"]) or self._splitter.method == "moses"
 
     def tokenize(self, lines: Sequence[str]) -> list[list[str]]:
         """The tokens of each line, known to the vocabulary or not."""
@@ -57,7 +69,9 @@ class ThesisPipeline(TextPipeline):
         return [self._ids.get(token, UNKNOWN) for token in self._tokens_of(words)]
 
     def decode(self, rows: Sequence[Sequence[int]]) -> list[str]:
-        return self.detokenize([[self.tokens[index] for index in row] for row in rows])
+        return self.detokenize(
+            [[self.tokens[PAD if i == UNKNOWN else i] for i in row] for row in rows]
+        )
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -65,7 +79,7 @@ class ThesisPipeline(TextPipeline):
             "words": asdict(self._splitter),
             "true_case": self._truecaser.forms if self._truecaser else None,
             "subwords": self._subwords is not None,
-            "vocabulary": self.tokens[FIRST_TEXT_ID:],
+            "vocabulary": self.vocabulary,
         }
         content = json.dumps(saved, ensure_ascii=False, indent=0)
         (folder / self.FILE).write_bytes(content.encode())
@@ -83,7 +97,9 @@ class ThesisPipeline(TextPipeline):
         )
 
     def _words(self, line: str) -> list[str]:
-        words = self._splitter.split(line.encode(errors="replace").decode())
+        words = []
+        for turn, part in enumerate(_MARKER.split(line.encode(errors="replace").decode())):
+            words += [part] if turn % 2 else self._splitter.split(part)
         return self._truecaser.apply(words) if self._truecaser else words
 
     def _tokens_of(self, words: Iterable[str]) -> list[str]:
@@ -94,7 +110,7 @@ class ThesisPipeline(TextPipeline):
     def _line(self, tokens: Sequence[str]) -> str:
         words: list[str] = []
         # A reserved token is left out, but it still ends the word before it.
-        for reserved, run in groupby(tokens, RESERVED_TOKENS.__contains__):
+        for reserved, run in groupby(tokens, _NO_WORDS.__contains__):
             if not reserved:
                 known = list(run)
                 words += self._subwords.join(known) if self._subwords else known

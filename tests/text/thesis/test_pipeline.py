@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbidir.symbols import END, FIRST_TEXT_ID, PAD, PLACEHOLDERS, START, UNKNOWN
+from kbidir.symbols import END, FIRST_TEXT_ID, MARKERS, PAD, PLACEHOLDERS, START, UNKNOWN
 from kbidir.text import ThesisPipeline, load_pipeline
 from kbidir.text.characters import CONTROLS
 from kbidir.text.pipeline import RESERVED_TOKENS
@@ -41,7 +41,7 @@ def test_blank_lines_have_no_ids(thesis):
 @given(line=texts)
 def test_no_token_of_any_text_is_reserved_or_holds_a_space(method, line):
     [tokens] = ThesisPipeline(WordSplitter("en", method), None, None, []).tokenize([line])
-    assert set(tokens).isdisjoint(RESERVED_TOKENS)
+    assert set(tokens).isdisjoint(set(RESERVED_TOKENS) - set(MARKERS))
     assert " ".join(tokens).split() == tokens
 
 
@@ -58,8 +58,8 @@ def test_any_ids_decode_to_one_line_without_marks(thesis, ids):
     assert set(thesis.decode([ids])[0]).isdisjoint(CONTROLS + "<@")
 
 
-def test_an_unknown_token_ends_the_word_before_it(thesis):
-    assert thesis.detokenize([["the", "c@@", "<unk>", "cat"]]) == ["The c cat"]
+def test_a_reserved_token_ends_the_word_before_it(thesis):
+    assert thesis.detokenize([["the", "c@@", "<pad>", "cat"]]) == ["The c cat"]
 
 
 def test_search_may_end_or_emit_the_unknown_word(thesis):

@@ -1,0 +1,116 @@
+"""One model or several as one graph, from source ids to ranked target ids."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from kbidir.config import Config
+from kbidir.errors import KbidirError
+from kbidir.model import TranslationModel
+from kbidir.search.attending import attention_maps
+from kbidir.search.decoder_stepper import DecoderStepper
+from kbidir.search.directions import ROLES, Ranked, search
+from kbidir.search.ensemble import Ensemble
+from kbidir.search.unknown_words import NOWHERE, is_unknown, pointers
+from kbidir.symbols import END, PAD, UNKNOWN, UNKNOWN_AT
+from kbidir.text import TextPipeline
+
+# Attention holds source tokens x beam x width numbers. Past this many for each row of `batch_size`,
+# a batch has fewer rows, so that memory does not grow with the sentences or the model.
+NUMBERS_PER_ROW = 32 * 5 * 256
+
+
+class Found(NamedTuple):
+    ranked: Ranked
+    pointers: tf.Tensor  # [B, n, T]: the source token that an unknown word copies, or NOWHERE
+
+
+class Searcher:
+    """A source comes in one version or more, and model m reads version `readings[m]`.
+
+    Length caps, spans and attention go by the first version. `with_spans` lets it have spans.
+    """
+
+    def __init__(
+        self,
+        models: Sequence[TranslationModel],
+        readings: Sequence[int],
+        target: TextPipeline,
+        config: Config,
+        with_spans: bool,
+    ) -> None:
+        self._models, self._readings, self._with_spans = models, readings, with_spans
+        self._config = settings = config.search
+        self._attending = [
+            model.settings.attention != "none" and reading == 0
+            for model, reading in zip(models, readings, strict=True)
+        ]
+        if settings.coverage_penalty and not self.attends:
+            raise KbidirError("search.coverage_penalty needs a run with attention; name it first")
+        _, self.judges = ROLES[settings.direction or "forward"]
+        self._steppers = {
+            name: [DecoderStepper(model.decoders[name]) for model in models] for name in self.judges
+        }
+        positional = UNKNOWN_AT.values() if config.text.unknown_positions else ()
+        self._forbidden = sorted(set(target.forbidden_ids).difference(positional))
+        self._copies = settings.unknown == "copy" and UNKNOWN not in self._forbidden
+        width = max(model.settings.hidden_size for model in models)
+        self.batch_tokens = settings.batch_size * NUMBERS_PER_ROW // (settings.beam * width)
+
+        ids = tf.TensorSpec([None, None], tf.int32)
+        sources = (ids,) * (max(readings) + 1)
+        self.search = tf.function(self._search, [sources], autograph=False)
+        self.coverage = tf.function(self._coverage, [sources, ids], autograph=False)
+
+    @property
+    def attends(self) -> bool:
+        return any(self._attending)
+
+    def refresh(self) -> None:
+        for stepper in itertools.chain(*self._steppers.values()):
+            stepper.refresh()
+
+    def _read(self, sources: Sequence[tf.Tensor]) -> tuple[dict[str, Ensemble], dict[str, Any]]:
+        members = zip(self._models, self._readings, strict=True)
+        encoded = [model.encoder.call(sources[reading]) for model, reading in members]
+        ensembles, memories = {}, {}
+        for name, steppers in self._steppers.items():
+            ensembles[name] = Ensemble(steppers, self._attending)
+            memories[name] = tuple(map(DecoderStepper.remember, steppers, encoded))
+        return ensembles, memories
+
+    def _search(self, sources: Sequence[tf.Tensor]) -> Found:
+        read = self._read(sources)
+        ranked = search(*read, sources[0], self._config, self._forbidden, self._with_spans)
+        nowhere = tf.fill(tf.shape(ranked.ids), NOWHERE)
+        if not self._copies:
+            return Found(ranked, nowhere)
+        spots = tf.cast(tf.where(tf.reduce_any(is_unknown(ranked.ids), 2)), tf.int32)
+
+        def point() -> tf.Tensor:
+            rows, targets = spots[:, 0], tf.gather_nd(ranked.ids, spots)
+            attention = _attention(*read, rows, targets) if self.attends else None
+            places = self._models[0].encoder.places(sources[0])
+            found = pointers(
+                targets, tf.gather(sources[0], rows), tf.gather(places, rows), attention
+            )
+            return tf.tensor_scatter_nd_update(nowhere, spots, found)
+
+        return Found(ranked, tf.cond(tf.size(spots) > 0, point, lambda: nowhere))
+
+    def _coverage(self, sources: Sequence[tf.Tensor], targets: tf.Tensor) -> tf.Tensor:
+        """The attention [B, S] that each source token gets from all the words of targets [B, T]."""
+        attention = _attention(*self._read(sources), tf.range(tf.shape(targets)[0]), targets)
+        return tf.reduce_sum(tf.where(tf.equal(targets, PAD)[:, :, None], 0.0, attention), 1)
+
+
+def _attention(
+    ensembles: dict[str, Ensemble], memories: dict[str, Any], rows: tf.Tensor, words: tf.Tensor
+) -> tf.Tensor:
+    """The directions' mean. words: [N, T], with padding in every row and no end marker."""
+    lengths = tf.math.count_nonzero(words, 1, dtype=tf.int32)
+    targets = words + tf.one_hot(lengths, tf.shape(words)[1], END, 0)
+    maps = attention_maps(ensembles, memories, rows, targets)
+    return tf.add_n(list(maps.values())) / len(maps)

@@ -1,0 +1,53 @@
+"""Which terms a line asks for, whether a translation has them, and how they are forced in."""
+
+from collections.abc import Mapping
+
+import tensorflow as tf
+
+from kbidir.segments.spans import Parts
+from kbidir.segments.terms import Matches, Terms, units_of, whole
+from kbidir.text.span_syntax import TEXT, WORD
+
+
+class Glossary(tf.Module):
+    def __init__(self, entries: Mapping[str, str]) -> None:
+        super().__init__()
+        numbers = {target: number for number, target in enumerate(dict.fromkeys(entries.values()))}
+        self._sources = Terms(list(entries), any_case=True)
+        self._targets = Terms(list(numbers), any_case=False)
+        self._target_of = tf.constant([numbers[target] for target in entries.values()], tf.int64)
+        self._spellings = tf.constant(list(numbers))
+
+    def find(self, parts: Parts) -> tuple[Parts, Matches]:
+        """The lines' units, and the terms among them, each by the number of its target term."""
+        units = units_of(parts)
+        found = self._sources.longest(units)
+        return units, found._replace(terms=tf.gather(self._target_of, found.terms))
+
+    def lacking(self, units: Parts, found: Matches, translations: tf.Tensor) -> tf.Tensor:
+        """[M, n]: where translations [B, n] have a term less often than their line asks for it."""
+        size, nbest = tf.size(self._spellings, tf.int64), tf.shape(translations, tf.int64)[1]
+        written = units_of(whole(tf.reshape(translations, [-1])))
+        used = self._targets.occurrences(written)
+        uses = tf.gather(written.lines, used.starts) * size + used.terms
+        rows = tf.gather(units.lines, found.starts)[:, None] * nbest + tf.range(nbest)
+        wanted = rows * size + found.terms[:, None]
+        return _counts(wanted, uses) < _counts(wanted, tf.reshape(wanted, [-1]))
+
+    def forced(self, units: Parts, found: Matches) -> Parts:
+        """The lines with the target terms as spans, in place of the source terms."""
+        places, owners = found.covered()
+        is_first = tf.equal(places, tf.gather(found.starts, owners))
+        targets = tf.gather(self._spellings, tf.gather(found.terms, owners))
+        spots = places[:, None]
+        return Parts(
+            tf.tensor_scatter_nd_update(units.texts, spots, tf.where(is_first, targets, "")),
+            tf.tensor_scatter_nd_update(units.kinds, spots, tf.where(is_first, WORD, TEXT)),
+            units.lines,
+        )
+
+
+def _counts(keys: tf.Tensor, among: tf.Tensor) -> tf.Tensor:
+    among, flat = tf.sort(among), tf.reshape(keys, [-1])
+    counts = tf.searchsorted(among, flat, "right") - tf.searchsorted(among, flat, "left")
+    return tf.reshape(counts, tf.shape(keys))

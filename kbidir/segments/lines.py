@@ -1,0 +1,189 @@
+"""From lines to the sentences that a model is given, and from their translations back to lines.
+
+`Translator` runs this eagerly and an export traces it. Each brings its own `translate`.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from kbidir.config import Config
+from kbidir.segments.glossary import Glossary
+from kbidir.segments.masks import cleaned
+from kbidir.segments.sentences import split_masked, split_sentences
+from kbidir.segments.spacing import detached
+from kbidir.segments.spans import Parts, SpanFinder, numbered, restored
+from kbidir.segments.strings import rewritten
+from kbidir.segments.terms import whole
+from kbidir.text import TextPipeline
+from kbidir.text.span_syntax import MARKER, attaching
+
+_NO_WORDS = rf"[ [:punct:]]*(?:{MARKER}[ [:punct:]]*)+"
+_MISSING = float("-inf")
+
+
+class Translations(NamedTuple):
+    """The n best of each sentence or line. Blank text has blank strings and zeros."""
+
+    texts: tf.Tensor  # [N, n]
+    scores: tf.Tensor  # [N, n], -inf where there are fewer than n
+    searched: tf.Tensor  # [N], how many sentences the model was given
+    details: dict[str, tf.Tensor]  # [N, n]; over a line, numbers add up and strings are joined
+
+
+Translate = Callable[[tf.Tensor], Translations]
+
+
+class Cut(NamedTuple):
+    sentences: tf.Tensor  # [N], for the model
+    lines: tf.Tensor  # [N], the line that each is in
+    passing: tf.Tensor  # [N], instead of a sentence that is nothing but spans
+    spans: tf.Tensor  # [M]
+    keys: tf.Tensor  # [M]
+
+
+class Lines(tf.Module):
+    def __init__(
+        self,
+        source: TextPipeline,
+        target: TextPipeline,
+        config: Config,
+        glossary: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__()
+        self._language = config.data.source
+        self._spaced_source = source.is_spaced(config.data.source)
+        self._spaced_target = target.is_spaced(config.data.target)
+        self._finder = SpanFinder(source.vocabulary) if config.search.spans else None
+        self._glossary = Glossary(glossary) if glossary else None
+        self._functions: Any = _Functions()
+
+    def translate(self, lines: tf.Tensor, translate: Translate) -> Translations:
+        # Run eagerly, a `cond` traces only the branch that it takes: plain text stays quick.
+        lines, plain, suspect = self._functions(self._cut_plain, lines)
+        cut = tf.cond(suspect, lambda: self._functions(self._cut_spans, lines), lambda: plain)
+        result = self._through(cut, lines, translate)
+        return (
+            self._with_terms(self._glossary, lines, result, translate) if self._glossary else result
+        )
+
+    def plain_sentences(self, lines: list[str]) -> list[str]:
+        """The sentences of those lines that have no spans."""
+        cuts = (self._functions(self._cut_plain, tf.constant([line])) for line in lines)
+        return [s.decode() for _, cut, spans in cuts if not spans for s in cut.sentences.numpy()]
+
+    def _through(self, cut: Cut, lines: tf.Tensor, translate: Translate) -> Translations:
+        arguments = (translate(cut.sentences), cut, tf.size(lines))
+        return tf.cond(
+            tf.size(cut.spans) > 0,
+            lambda: self._functions(self._join_spans, *arguments),
+            lambda: self._functions(self._join, *arguments),
+        )
+
+    def _with_terms(
+        self, glossary: Glossary, lines: tf.Tensor, result: Translations, translate: Translate
+    ) -> Translations:
+        """Translates lines again, with more and more of their terms as spans, until none lacks.
+
+        A span tells the model nothing of its meaning, so a term that the model uses is left to it.
+        """
+        units, found = self._functions(glossary.find, self._functions(self._parts, lines))
+        owners = tf.gather(units.lines, found.starts)
+
+        def lacking(result: Translations, forced: tf.Tensor) -> tf.Tensor:
+            return self._functions(glossary.lacking, units, found, result.texts) & ~forced[:, None]
+
+        def again(result: Translations, forced: tf.Tensor, lacks: tf.Tensor) -> tuple[Any, ...]:
+            forced |= lacks[:, 0]
+            due = tf.unique(tf.boolean_mask(owners, lacks[:, 0])).y
+            parts = self._functions(glossary.forced, units, found.where(forced))
+            cut = self._functions(self._cut_parts, parts, tf.size(lines), due)
+            result = tf.nest.map_structure(
+                lambda old, new: tf.tensor_scatter_nd_update(old, due[:, None], new),
+                result,
+                self._through(cut, due, translate),
+            )
+            return result, forced, lacking(result, forced)
+
+        nothing = tf.zeros_like(owners, tf.bool)
+        result, _, lacks = tf.while_loop(
+            lambda result, forced, lacks: tf.reduce_any(lacks[:, 0]),
+            again,
+            (result, nothing, lacking(result, nothing)),
+        )
+        lacks = tf.math.unsorted_segment_sum(tf.cast(lacks, tf.int32), owners, tf.size(lines)) > 0
+        return result._replace(scores=tf.where(lacks, _MISSING, result.scores))
+
+    def _parts(self, lines: tf.Tensor) -> Parts:
+        return self._finder.parts(lines) if self._finder else whole(lines)
+
+    def _cut_plain(self, lines: tf.Tensor) -> tuple[tf.Tensor, Cut, tf.Tensor]:
+        lines = cleaned(lines)
+        sentences, owners = split_sentences(lines, self._language)
+        cut = Cut(sentences, owners, tf.zeros_like(sentences), sentences[:0], owners[:0])
+        return lines, cut, tf.reduce_any(self._finder.suspects(lines) if self._finder else False)
+
+    def _cut_spans(self, lines: tf.Tensor) -> Cut:
+        count = tf.size(lines)
+        return self._cut_parts(self._parts(lines), count, tf.range(count, dtype=tf.int64))
+
+    def _cut_parts(self, parts: Parts, count: tf.Tensor, due: tf.Tensor) -> Cut:
+        """Cuts the lines `due`, out of `count`, in that order."""
+        ranks = tf.scatter_nd(due[:, None], tf.range(tf.size(due)) + 1, [count]) - 1
+        owners = tf.gather(ranks, parts.lines)
+        order = tf.argsort(owners, stable=True)[tf.math.count_nonzero(owners < 0) :]
+        parts = Parts(*(tf.gather(part, order) for part in parts._replace(lines=owners)))
+        masked, spans = parts.masked(tf.size(due))
+        sentences, owners = split_masked(masked, self._language)
+        sentences, keys = numbered(sentences)
+        passes = tf.strings.regex_full_match(sentences, _NO_WORDS)
+        for_model = tf.where(passes, "", rewritten(sentences, attaching(self._spaced_source)))
+        return Cut(
+            for_model, owners, tf.where(passes, tf.strings.strip(sentences), ""), spans, keys
+        )
+
+    def _join(self, sentences: Translations, cut: Cut, count: tf.Tensor) -> Translations:
+        """A line's n-th best is made of each of its sentences' n-th best."""
+
+        def by_line(values: tf.Tensor, between: str = " ") -> tf.Tensor:
+            if values.dtype != tf.string:
+                return tf.math.unsorted_segment_sum(values, cut.lines, count)
+            rows = tf.where(tf.reduce_any(tf.not_equal(values, ""), 1))[:, 0]
+            texts, lines = tf.gather(values, rows), tf.gather(cut.lines, rows)
+            joined = tf.strings.unsorted_segment_join(texts, lines, count, between)
+            return tf.ensure_shape(joined, [None, values.shape[1]])
+
+        searched = by_line(sentences.searched)
+        is_first = tf.equal(tf.range(sentences.scores.shape[1]), 0)
+        mean = tf.math.divide_no_nan(by_line(sentences.scores), searched[:, None])
+        return Translations(
+            by_line(sentences.texts, " " if self._spaced_target else ""),
+            tf.where(is_first | (searched[:, None] > 0), mean, _MISSING),
+            searched,
+            tf.nest.map_structure(by_line, sentences.details),
+        )
+
+    def _join_spans(self, sentences: Translations, cut: Cut, count: tf.Tensor) -> Translations:
+        texts = restored(sentences.texts + cut.passing[:, None], cut.spans, cut.keys)
+        lines = self._join(sentences._replace(texts=texts), cut, count)
+        return lines._replace(texts=detached(lines.texts, self._spaced_target))
+
+
+class _Functions:
+    """Calls methods as graphs, each traced once for any number of rows, when it is first needed."""
+
+    def __init__(self) -> None:
+        self._traced: dict[Any, Callable[..., Any]] = {}
+
+    def __call__(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        if not tf.executing_eagerly():
+            return method(*arguments)
+        if method not in self._traced:
+            signature = tf.nest.map_structure(_any_rows, arguments)
+            self._traced[method] = tf.function(method, signature, autograph=False)
+        return self._traced[method](*arguments)
+
+
+def _any_rows(tensor: tf.Tensor) -> tf.TensorSpec:
+    return tf.TensorSpec([None, *tensor.shape[1:]] if tensor.shape.rank else [], tensor.dtype)

@@ -1,0 +1,34 @@
+"""The control characters that stand for each kind of span.
+
+`cleaned` takes every control character out of a line, so these cannot collide with a user's text.
+While a line is cut into sentences, each span is its kind's mask. While the translation is spaced,
+each span stands between its kind's mask and its kind's end.
+"""
+
+import re
+
+import tensorflow as tf
+
+from kbidir.symbols import MARKERS
+from kbidir.text.characters import CONTROLS
+from kbidir.text.span_syntax import BLOCK, CLOSING, EMOJI, OPENING, ORDERED, WORD
+
+WORDLIKE = (WORD, ORDERED, EMOJI)
+SPAN_KINDS = (*WORDLIKE, OPENING, CLOSING, BLOCK)
+MASKS = ("", *(chr(0x10 + kind) for kind in SPAN_KINDS))
+ENDS = ("", *map(chr, SPAN_KINDS))
+
+_NOT_TEXT = "[" + "".join(f"\\x{{{ord(c):x}}}" for c in CONTROLS + MARKERS if c != "\n") + "]"
+
+
+def cleaned(lines: tf.Tensor) -> tf.Tensor:
+    return tf.strings.regex_replace(lines, _NOT_TEXT, " ")
+
+
+def masks(*kinds: int) -> str:
+    """A pattern for the mask of any of these kinds."""
+    return "[" + re.escape("".join(MASKS[kind] for kind in kinds)) + "]"
+
+
+def ends(*kinds: int) -> str:
+    return "[" + re.escape("".join(ENDS[kind] for kind in kinds)) + "]"

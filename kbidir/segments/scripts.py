@@ -1,0 +1,34 @@
+"""Words that a model cannot read, for want of their script."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import tensorflow as tf
+
+# ICU's codes for characters that belong to no one script, and for Latin.
+_COMMON, _INHERITED, _LATIN = 0, 1, 25
+_LAST_CHARACTER = 0x323AF
+_RARE_SHARE = 0.05
+
+
+def foreign_words(vocabulary: Sequence[str]) -> tuple[str, list[str]]:
+    """A pattern for words in scripts that the vocabulary lacks, and exceptions to it.
+
+    A Chinese or Russian corpus has a few Latin words, but too few to learn to spell a new one. So
+    where Latin is rare, only the words that have an id of their own are left to the model.
+    """
+    scripts = tf.strings.unicode_script(tf.range(_LAST_CHARACTER + 1)).numpy()
+    seen = {ord(character) for character in "".join(vocabulary)}
+    known = {_COMMON, _INHERITED, *scripts[[code for code in seen if code <= _LAST_CHARACTER]]}
+    latin = {word.strip() for word in vocabulary if re.fullmatch(r" ?[A-Za-z]+", word)}
+    familiar = []
+    if _LATIN in known and len(latin) < _RARE_SHARE * len(vocabulary):
+        known.remove(_LATIN)
+        familiar = ["[A-Za-z]", *sorted(latin)]
+    is_foreign = ~np.isin(scripts, list(known))
+    is_foreign[0xD800:0xE000] = False  # surrogates
+    edges = np.flatnonzero(np.diff(is_foreign, prepend=False, append=False)).reshape(-1, 2)
+    letters = "".join(f"\\x{{{start:x}}}-\\x{{{stop - 1:x}}}" for start, stop in edges)
+    word = rf"[{letters}][{letters}\p{{M}}\x{{200c}}\x{{200d}}ーｰ々ـ]*\d*"
+    return rf"{word}(?:[ '’・.-]?{word})*", familiar

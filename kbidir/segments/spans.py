@@ -1,0 +1,110 @@
+"""Takes protected spans out of text, and puts them into its translation."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from kbidir.segments.masks import ENDS, MASKS, SPAN_KINDS, masks
+from kbidir.segments.scripts import foreign_words
+from kbidir.segments.strings import positions_in, run_starts, split_around
+from kbidir.symbols import MARKERS, SPANS
+from kbidir.text import span_syntax as syntax
+
+_GROUPS = list(dict.fromkeys(syntax.IDS.values()))
+_GROUP_OF_KIND = [0, *(_GROUPS.index(syntax.IDS[kind]) for kind in SPAN_KINDS)]
+
+
+class Parts(NamedTuple):
+    """Lines as runs of text and spans, in order."""
+
+    texts: tf.Tensor  # [P]
+    kinds: tf.Tensor  # [P]
+    lines: tf.Tensor  # [P], the line that each is in
+
+    def masked(self, line_count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The lines with a mask for each span, and the spans [M] between their masks and ends."""
+        is_span = self.kinds > syntax.TEXT
+        begins, ends = (tf.gather(marks, self.kinds) for marks in (MASKS, ENDS))
+        texts = tf.where(is_span, begins, self.texts)
+        lines = tf.strings.unsorted_segment_join(texts, self.lines, line_count)
+        return lines, tf.boolean_mask(begins + self.texts + ends, is_span)
+
+
+class SpanFinder:
+    """`vocabulary` is the source's, and tells which scripts the model can read."""
+
+    def __init__(self, vocabulary: Sequence[str]) -> None:
+        foreign, familiar = foreign_words(vocabulary)
+        self._pattern = f"{syntax.SPAN}|{foreign}"
+        self._kinds = [(syntax.TEXT, "|".join(familiar)), *syntax.KIND_PATTERNS]
+
+    def suspects(self, lines: tf.Tensor) -> tf.Tensor:
+        """False for lines [B] that surely have no span."""
+        return tf.not_equal(tf.strings.regex_replace(lines, self._pattern, "", False), lines)
+
+    def parts(self, lines: tf.Tensor) -> Parts:
+        texts, owners, matched = split_around(lines, self._pattern)
+        spans = tf.where(matched, texts, "")
+        found = tf.fill(tf.shape(texts), syntax.WORD)
+        for kind, pattern in reversed(self._kinds):
+            found = tf.where(tf.strings.regex_full_match(spans, pattern), kind, found)
+        found = tf.where(matched, found, syntax.TEXT)
+
+        # A tag that its line never closes, such as <img> or <Enter>, stands alone.
+        names = tf.strings.lower(
+            tf.strings.regex_replace(spans, f"^</?({syntax.TAG_NAME}).*", r"\1")
+        )
+        distinct, same = tf.unique(tf.strings.as_string(owners) + " " + names)
+        closes = tf.cast(tf.equal(found, syntax.CLOSING), tf.int32)
+        closed = tf.gather(tf.math.unsorted_segment_sum(closes, same, tf.size(distinct)), same) > 0
+        found = tf.where(tf.equal(found, syntax.OPENING) & ~closed, syntax.ORDERED, found)
+        return Parts(texts, found, owners)
+
+
+def numbered(sentences: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Sentences with a marker for each mask, and a key [M] for each span: its sentence and marker.
+
+    Markers are handed out in turn, so a sentence with few spans has a different one for each.
+    """
+    texts, owners, is_mask = split_around(sentences, masks(*SPAN_KINDS))
+    group = tf.gather(_GROUP_OF_KIND, positions_in(MASKS, texts))
+    members = tf.one_hot(tf.where(is_mask, group, -1), len(_GROUPS), dtype=tf.int32)
+    earlier = tf.cumsum(members, exclusive=True)
+    turn = tf.reduce_sum((earlier - tf.gather(earlier, run_starts(owners))) * members, 1)
+    first = tf.gather([ids.start - SPANS.start for ids in _GROUPS], group)
+    marker = first + turn % tf.gather([len(ids) for ids in _GROUPS], group)
+    texts = tf.where(is_mask, tf.gather(list(MARKERS), marker), texts)
+    return (
+        tf.strings.unsorted_segment_join(texts, owners, tf.size(sentences)),
+        tf.boolean_mask(_keys(owners, marker), is_mask),
+    )
+
+
+def restored(translations: tf.Tensor, spans: tf.Tensor, keys: tf.Tensor) -> tf.Tensor:
+    """Translations [N, n] with spans for markers. A marker's k-th use is its k-th span."""
+    texts, rows, is_marker = split_around(tf.reshape(translations, [-1]), syntax.MARKER)
+    places = tf.where(is_marker)[:, 0]
+    markers, own_rows = positions_in(MARKERS, tf.gather(texts, places)), tf.gather(rows, places)
+    uses = _keys(own_rows, markers)
+    order = tf.argsort(uses, stable=True)
+    turn = tf.range(tf.size(order, tf.int64)) - run_starts(tf.gather(uses, order))
+    wanted = tf.gather(_keys(own_rows // tf.shape(translations, tf.int64)[1], markers), order)
+
+    by_key = tf.argsort(keys, stable=True)
+    first, stop = (
+        tf.searchsorted(tf.gather(keys, by_key), wanted, side, tf.int64)
+        for side in ("left", "right")
+    )
+    # A marker that the model spelled in bytes has no span.
+    choices = tf.concat([tf.gather(spans, by_key), [""]], 0)
+    chosen = tf.gather(
+        choices, tf.where(first + turn < stop, first + turn, tf.size(keys, tf.int64))
+    )
+    texts = tf.tensor_scatter_nd_update(texts, tf.gather(places, order)[:, None], chosen)
+    joined = tf.strings.unsorted_segment_join(texts, rows, tf.size(translations))
+    return tf.ensure_shape(tf.reshape(joined, tf.shape(translations)), translations.shape)
+
+
+def _keys(sentences: tf.Tensor, markers: tf.Tensor) -> tf.Tensor:
+    return sentences * len(MARKERS) + tf.cast(markers, tf.int64)

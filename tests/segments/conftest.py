@@ -1,0 +1,54 @@
+import pytest
+import tensorflow as tf
+
+from kbidir.config import Config
+from kbidir.segments.lines import Lines, Translations
+
+
+class Script:
+    """As much of a pipeline as `Lines` reads."""
+
+    def __init__(self, *vocabulary, spaced=True):
+        self.vocabulary, self.spaced = vocabulary, spaced
+
+    def is_spaced(self, language):
+        return self.spaced
+
+
+SCRIPTS = {
+    "en": Script(" the", "é"),
+    "de": Script(" der"),
+    "zh": Script(*"你好" * 20, "Tom", spaced=False),
+}
+
+
+class Desk:
+    """`Lines` around a model that is a function on one sentence. `seen` is what it was given."""
+
+    def __init__(self, source="en", target="de", glossary=None, **search):
+        data = {"source": source, "target": target, "train": "none"}
+        config = Config.model_validate({"data": data, "search": search})
+        self.lines = Lines(SCRIPTS[source], SCRIPTS[target], config, glossary)
+
+    def __call__(self, lines, model=lambda sentence: sentence):
+        self.seen = []
+
+        def translate(sentences):
+            given = [sentence.decode().strip() for sentence in sentences.numpy()]
+            self.seen += filter(None, given)
+            texts = tf.constant([text and model(text) for text in given], tf.string)[:, None]
+            searched = tf.constant([float(bool(text)) for text in given], tf.float32)
+            return Translations(texts, -searched[:, None], searched, {})
+
+        found = self.lines.translate(tf.constant(lines, tf.string), translate)
+        return [text.decode() for text in found.texts[:, 0].numpy()]
+
+
+@pytest.fixture(scope="session")
+def english():
+    return Desk()
+
+
+@pytest.fixture(scope="session")
+def chinese():
+    return Desk("zh", "en")

@@ -1,0 +1,141 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kbidir.symbols import MARKERS
+from tests.segments.conftest import Desk
+
+SPANS = [
+    *("https://a.org/x_(y)?q=1&r=%20#z", "www.example.de", "example.com/a.b", "http://[::1]:80/"),
+    *("https://de.wikipedia.org/wiki/Köln", "https://zh.wikipedia.org/wiki/北京"),
+    *("ann.o'neil+x@mail.example.co.uk", "{name}", "{0:.2f}", "{}", "${HOME}", "{{ user.name }}"),
+    *("{% if x %}", "%s", "%1$s", "%(n)d", "%.2f", "%d%%", "$%d", "{a}/{b}", "%dpx", "12345"),
+    *("3.14159", "AB-123456-X", "+4915112345678", '<img src="a>b.png">', "<x id='1'/>", "<Enter>"),
+    *(
+        "<!-- a. B -->",
+        "😀",
+        "👨‍👩‍👧",
+        "👍🏽",
+        "🇩🇪",
+        "1️⃣",
+        "❤️",
+        "Москва",
+        "Нижний Новгород",
+        "東京",
+        "नमस्ते",
+    ),
+]
+
+
+def without_markers(text):
+    return re.sub(f"[{MARKERS}]", "", text)
+
+
+@pytest.mark.parametrize("span", SPANS)
+def test_a_span_is_hidden_from_the_model_and_comes_back_whole(english, span):
+    lines = [f"we saw {span} today", f"we saw ({span}), too", f"we saw {span}."]
+    assert english(lines, str.upper) == [
+        f"WE SAW {span} TODAY",
+        f"WE SAW ({span}), TOO",
+        f"WE SAW {span}.",
+    ]
+    assert list(map(without_markers, english.seen)) == ["we saw today", "we saw (), too", "we saw."]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "3.5 or 30,000 or 1999",
+        "50% sure, 100%ig",
+        "a < b > c",
+        "“so” – Dvořák’s cafe\u0301 ©",
+        "<3",
+    ],
+)
+def test_ordinary_text_is_the_models_job(english, line):
+    english([line])
+    assert english.seen == [line]
+
+
+def test_in_chinese_a_link_ends_at_a_hanzi_and_only_unfamiliar_latin_is_a_span(chinese):
+    chinese(["请看https://a.cn/b获取𠮷。", "Tom和Zorblax Pro穿T恤"])
+    assert list(map(without_markers, chinese.seen)) == ["请看获取𠮷。", "Tom和穿T恤"]
+
+
+def test_spans_follow_their_markers_when_the_model_reorders_them(english):
+    def backwards(sentence):
+        return " ".join(reversed(re.findall(rf"\w+|[{MARKERS}]", sentence)))
+
+    assert english(["from {a} to {b}"], backwards) == ["{b} to {a} from"]
+
+
+@pytest.mark.parametrize(
+    ("line", "seen"),
+    [
+        ("<p>It is here.</p><p>Go<br>now</p>", ["It is here.", "Go", "now"]),
+        ("<b>It is here.</b> <i>Go on.</i>", ["It is here.", "Go on."]),
+        ("😀 It is here. 😀 www.a.org", ["It is here."]),
+        ("It is here. {name} is not.", ["It is here.", " is not."]),
+        ("<a>Go <b>on</b> now</a>", ["Go on now"]),
+        ("<b>Go</b> on <i>now</i>", [" Go on now"]),
+        ("Call Dr. {name}", ["Call Dr."]),
+        ("Go <b>on here. And</b> there.", ["Go on here.", "And there."]),
+        ("{a} - {b}", []),
+    ],
+)
+def test_markup_keeps_its_shape_and_the_model_sees_sentences(english, line, seen):
+    assert english([line]) == [line]
+    assert list(map(without_markers, english.seen)) == seen
+
+
+def test_the_target_language_decides_the_spaces(chinese):
+    def english_with_the_same_markers(sentence):
+        return "See{} or{} this{} now.".format(*re.findall(f"[{MARKERS}]", sentence))
+
+    line = "请看{a}或<b>这个</b>。"
+    assert chinese([line], english_with_the_same_markers) == ["See {a} or <b>this</b> now."]
+    words = {"see": "看", "or": "或", "now": "吧", "and": "", " ": ""}
+    translated = Desk("en", "zh")(
+        ["see {a} or http://a.cn now", "see 12345 and 67890"],
+        lambda text: re.sub("|".join(words), lambda word: words[word[0]], text),
+    )
+    assert translated == ["看{a}或http://a.cn 吧", "看12345 67890"]
+
+
+def test_a_marker_in_the_text_or_one_too_many_from_the_model_brings_no_span(english):
+    assert english([f"a{MARKERS[0]}b {{c}} d"], lambda text: text + MARKERS[0]) == ["a b {c} d"]
+
+
+def test_spans_can_be_turned_off():
+    desk = Desk(spans=False)
+    desk(["see {a} now"])
+    assert desk.seen == ["see {a} now"]
+
+
+PARTS = [
+    *SPANS,
+    "<b>",
+    "</b>",
+    "<p>",
+    "word",
+    "Done",
+    " ",
+    " ",
+    ". ",
+    "。",
+    "(",
+    '"',
+    "%",
+    "{",
+    "<",
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.lists(st.lists(st.sampled_from(PARTS), max_size=40).map("".join), max_size=4))
+def test_a_model_that_copies_changes_nothing_but_spaces(english, lines):
+    found = english(lines)
+    assert [line.replace(" ", "") for line in found] == [line.replace(" ", "") for line in lines]
+    assert found == [english([line])[0] for line in lines]
