@@ -44,8 +44,12 @@ class Example:
 
 
 def target_order(positions: Sequence[int]) -> list[int]:
-    """A source's token indices, sorted by position. An unlinked token follows the one before it."""
-    keys: list[int] = []
-    for position in positions:
-        keys.append(keys[-1] if position == UNLINKED and keys else position)
+    """A source's token indices, in the order that the pre-orderer is taught.
+
+    An unlinked token goes with the next linked one, or else comes last.
+    """
+    keys = list(positions)
+    following = max(positions, default=0) + 1
+    for index in reversed(range(len(keys))):
+        keys[index] = following = following if keys[index] == UNLINKED else keys[index]
     return sorted(range(len(keys)), key=keys.__getitem__)

@@ -2,6 +2,7 @@ import pytest
 
 from kbidir.errors import KbidirError
 from kbidir.preparation import fingerprint
+from kbidir.preparation.examples import target_order
 from kbidir.symbols import UNKNOWN, UNKNOWN_AT
 
 WORDS = {"pipeline": "thesis", "merges": 0, "joint": False, "min_frequency": 3}
@@ -41,6 +42,10 @@ def test_distances_count_tokens_and_far_or_unlinked_words_stay_unknown(bench):
     prepared = prepare_first(bench, pair, "5-0 3-1 0-3", text=WORDS | {"unknown_positions": True})
     assert marks(prepared) == ["<unk>", -5, "<unk>", 2]
     assert prepared.positions[0].tolist() == [3, 3, 3, 3, -1, -1, 1, -1, 0, -1]
+
+
+def test_an_unlinked_word_is_sorted_with_the_next_linked_one_or_last():
+    assert target_order([-1, 2, -1, 0, 0, -1]) == [2, 3, 4, 0, 1, 5]
 
 
 def test_alignments_alone_leave_unknown_words_unmarked(bench):
