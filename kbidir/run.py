@@ -40,7 +40,7 @@ class Run:
         self.report = self.folder / "report"
         self._manifest = self.folder / "run.json"
         self._config = self.folder / "config.toml"
-        self._checkpoint = self.folder / "checkpoint.npz"
+        self.checkpoint = self.folder / "checkpoint.npz"
         self._metrics = self.folder / "metrics.jsonl"
         self._lock = self.folder / ".lock"
 
@@ -136,7 +136,7 @@ class Run:
 
     def state(self) -> dict[str, Any] | None:
         """The checkpoint's counters, without its arrays. None before the first checkpoint."""
-        if not self._checkpoint.exists():
+        if not self.checkpoint.exists():
             return None
         with self._saved() as saved:
             return json.loads(saved["state"].item())
@@ -154,13 +154,13 @@ class Run:
     @contextlib.contextmanager
     def _saved(self) -> Iterator[Any]:
         with (
-            self.reading(self._checkpoint, _RESTORE_CHECKPOINT),
-            self._checkpoint.open("rb") as file,
+            self.reading(self.checkpoint, _RESTORE_CHECKPOINT),
+            self.checkpoint.open("rb") as file,
         ):
             yield np.lib.npyio.NpzFile(file)
 
     def write_checkpoint(self, state: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
-        with replacing(self._checkpoint) as path:
+        with replacing(self.checkpoint) as path:
             np.savez(path, allow_pickle=False, state=json.dumps(state), **arrays)
 
     def metrics(self) -> list[dict[str, Any]]:

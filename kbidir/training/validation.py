@@ -7,7 +7,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from kbidir.config import Config
+from kbidir.config import Config, SearchConfig
 from kbidir.config_file import with_search
 from kbidir.errors import KbidirError
 from kbidir.files import replacing
@@ -17,6 +17,7 @@ from kbidir.metrics import bleu
 from kbidir.preparation import Prepared
 from kbidir.run import Run
 from kbidir.scorer import Scorer
+from kbidir.search.beam import LENGTH_ALLOWANCE
 from kbidir.training.averaging import Averaging
 from kbidir.training.batches import Batches
 from kbidir.training.budget import State
@@ -29,6 +30,8 @@ TOKENS_PER_VALIDATION_TOKEN = 20
 LONGEST_INTERVAL = 5000
 SHORTEST_INTERVAL = 100
 GREEDY = {"direction": "forward", "beam": 1, "nbest": 1, "batch_size": 256}
+# The percentage of references that validation's length cap must have room for.
+FITTING = 99
 
 
 def interval(config: Config, batches: Batches, prepared: Prepared) -> int:
@@ -41,6 +44,18 @@ def interval(config: Config, batches: Batches, prepared: Prepared) -> int:
     steps = max(math.ceil(tokens / batches.tokens_per_epoch * batches.per_epoch), SHORTEST_INTERVAL)
     whole_epochs = math.ceil(steps / batches.per_epoch) * batches.per_epoch
     return min(whole_epochs, max(steps, LONGEST_INTERVAL))
+
+
+def length_limits(search: SearchConfig, source: np.ndarray, target: np.ndarray) -> dict[str, Any]:
+    """Caps that follow the references' lengths. A barely trained model runs on to its cap."""
+    needed = np.percentile((target - LENGTH_ALLOWANCE) / (source + 1), FITTING)
+    ratio = float(max(needed, target.sum() / source.sum()))
+    longest = int(target.max()) + LENGTH_ALLOWANCE
+    return {
+        "length_ratio": min(ratio, search.length_ratio),
+        "max_length": min(longest, search.max_length or longest),
+        "retry_beam": None,
+    }
 
 
 class Validation(keras.callbacks.Callback):
@@ -73,7 +88,8 @@ class Validation(keras.callbacks.Callback):
         self._references = [prepared.valid_text[row][1] for row in rows]
         model = averaging.averaged
         self._scorer = Scorer(model, "forward")
-        greedy = with_search(config, GREEDY)
+        lengths = prepared.valid.source.lengths[rows], prepared.valid.target.lengths[rows]
+        greedy = with_search(config, GREEDY | length_limits(config.search, *lengths))
         self._translator = Translator([model], prepared.source, prepared.target, greedy)
 
     @property
