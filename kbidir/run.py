@@ -129,6 +129,10 @@ class Run:
         with self.reading(self.model), self.model.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
+    def write_model(self, model: Any) -> None:
+        with replacing(self.model) as path:
+            model.save(path)
+
     def check_model(self, remedy: str = _RESTORE) -> None:
         with self.reading(self.model, remedy), zipfile.ZipFile(self.model) as archive:
             if damaged := archive.testzip():

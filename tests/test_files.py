@@ -3,13 +3,25 @@ import errno
 import pytest
 
 from kbidir import KbidirError
-from kbidir.files import replacing
+from kbidir.files import partial_path, replacing
 
 
 def test_a_full_disk_leaves_the_old_file_and_no_debris(tmp_path):
     path = tmp_path / "checkpoint"
     path.write_text("old")
-    with pytest.raises(KbidirError, match="checkpoint: No space"), replacing(path) as partial:
+    with pytest.raises(KbidirError, match="checkpoint: No space.*free some"), replacing(path) as partial:
         partial.write_text("half")
         raise OSError(errno.ENOSPC, "No space left on device")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("checkpoint", "old")]
+
+
+def test_a_folder_is_replaced_whole_and_what_a_kill_left_is_cleared(tmp_path):
+    path = tmp_path / "prepared"
+    for folder in (path, partial_path(path)):
+        folder.mkdir()
+        (folder / "old").touch()
+    with replacing(path) as partial:
+        partial.mkdir()
+        (partial / "new").touch()
+        partial.with_name("stray").touch()
+    assert sorted(tmp_path.rglob("*")) == [path, path / "new"]

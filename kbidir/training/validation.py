@@ -10,7 +10,6 @@ import numpy as np
 from kbidir.config import Config, SearchConfig
 from kbidir.config_file import with_search
 from kbidir.errors import KbidirError
-from kbidir.files import replacing
 from kbidir.limits import MAX_PAIR_TOKENS, refusal
 from kbidir.messages import say
 from kbidir.metrics import bleu
@@ -110,8 +109,7 @@ class Validation(keras.callbacks.Callback):
         score = bleu(translations, [self._references], self._config.data.target).value
         best = self._judge(score, likelihood.perplexity)
         if best:
-            with replacing(self._run.model) as path:
-                self._averaging.averaged.save(path)
+            self._run.write_model(self._averaging.averaged)
         figures = {
             "perplexity": likelihood.perplexity,
             "accuracy": likelihood.accuracy,

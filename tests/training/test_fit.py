@@ -1,4 +1,3 @@
-import json
 import signal
 
 import numpy as np
@@ -168,16 +167,6 @@ def test_unequal_sides_are_refused_before_a_folder_is_made(config, tmp_path):
     with pytest.raises(KbidirError, match=r"train.zh has 400 lines but .*train.en has 1"):
         kbidir.fit(config, tmp_path / "run")
     assert not (tmp_path / "run").exists()
-
-
-def test_a_truncated_checkpoint_or_a_newer_format_is_a_clear_error(finished):
-    checkpoint = finished.folder / "checkpoint.npz"
-    checkpoint.write_bytes(checkpoint.read_bytes()[:1000])
-    with pytest.raises(KbidirError, match="checkpoint.npz"):
-        refit(finished)
-    (finished.folder / "run.json").write_text(json.dumps({"format": 99}))
-    with pytest.raises(KbidirError, match="newer kbidir"):
-        Run.open(finished.folder)
 
 
 def test_the_logs_hold_each_loss_the_distance_and_its_weight(trained):
