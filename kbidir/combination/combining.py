@@ -11,7 +11,6 @@ from kbidir.combination.back_off import replace_unknown, without_markers
 from kbidir.combination.frequencies import Frequencies
 from kbidir.combination.perplexity import log_perplexities
 from kbidir.combination.selection import DEFAULT_SHARE, advantages, select
-from kbidir.config_file import with_search
 from kbidir.errors import KbidirError
 from kbidir.limits import MAX_PAIR_TOKENS, refusal
 from kbidir.messages import say
@@ -32,14 +31,13 @@ def combine(
 ) -> list[str]:
     """A line for every source line: our translation, or the other system's from `others`.
 
-    The run or ensemble makes ours unless they are given; `search` replaces its search settings.
+    The run or ensemble makes ours unless they are given; `search` goes to `Translator.load`.
     `keep` says how many lines get ours, as a count (an int) or a share (a float). With `back_off`,
     our unknown words come from the other's line. A line too long to translate gets the other's.
     """
     if not (keep >= 0 and (keep <= 1 or not isinstance(keep, float))):
         raise KbidirError(f"keep is {keep}; give a count of lines, or a share from 0.0 to 1.0")
     members = open_ensemble([runs] if isinstance(runs, str | Path) else runs)
-    config = with_search(members[0].config(), search)
     if not (sources or others or ours):
         return []
     given = [("sources", sources), ("others", others)]
@@ -48,7 +46,8 @@ def combine(
     if ours is None:
         ours = _translate(members, sources, search | ({"unknown": "keep"} if back_off else {}))
     if back_off:
-        ours = replace_unknown(ours, others, Frequencies.of(members[0]), config.data.target)
+        language = members[0].config().data.target
+        ours = replace_unknown(ours, others, Frequencies.of(members[0]), language)
     ours, others = (
         [
             "" if is_blank(source) else without_markers(line)

@@ -54,14 +54,11 @@ def combine(
 ) -> None:
     """Choose between a run's translations and another system's by perplexity, line by line."""
     from kbidir import combination
-    from kbidir.config_file import with_search
-    from kbidir.run import Run
 
-    settings = search_settings(**options)
-    if ours and settings:
+    if ours and any(options.values()):
         raise click.UsageError("with --ours nothing is translated; leave out the search options")
-    with_search(Run.open(runs[0]).config(), settings)  # a key must not pass for an argument below
-    check_not_input(output, source, other, ours)
+    check_not_input(output, source, other, ours, options["glossary"], options["dictionary"])
+    settings = search_settings(runs, **options)
     sources, others, *rest = read_parallel(*filter(None, (source, other, ours)), may_be_empty=True)
     given = rest[0] if rest else None
     refused = [(n, problem) for n, line in enumerate(sources, 1) if (problem := refusal(line))]

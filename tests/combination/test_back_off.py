@@ -9,7 +9,9 @@ from kbidir.symbols import FIRST_TEXT_ID, UNKNOWN
 from kbidir.text import ThesisPipeline
 from kbidir.text.thesis.words import WordSplitter
 
-COUNTS = Counter({"the": 90, "a": 80, "we": 50, "saw": 9, "met": 8, "force": 3, "力": 7, "を": 99})
+COUNTS = Counter(
+    {"the": 90, "a": 80, "we": 50, "saw": 9, "met": 8, "force": 3, "力": 7, "する": 60, "を": 99}
+)
 
 
 def replaced(ours, other, language="en"):
@@ -37,12 +39,19 @@ def test_an_unknown_word_becomes_the_rarest_that_ours_lacks(ours, other, expecte
     assert replaced(ours, other) == expected
 
 
-def test_chinese_and_japanese_may_be_segmented_or_raw():
+def test_text_without_spaces_may_be_segmented_or_raw():
     assert replaced("<unk> 力 を 考慮 し た", "カシミール 力 を 考慮 。", "ja").startswith(
         "カシミール 力"
     )
     assert replaced("我喜欢<unk>。", "我喜欢长颈鹿！", "zh") == "我喜欢长颈鹿。"
     assert replaced("我 喜欢 <unk> 。", "我喜欢长颈鹿！", "zh") == "我 喜欢 长颈鹿 。"
+
+
+def test_raw_japanese_is_cut_into_words():
+    assert (
+        replaced("<unk>力を考慮した。", "カシミール力を考慮する。", "ja")
+        == "カシミール力を考慮した。"
+    )
 
 
 def test_a_word_is_as_rare_as_its_rarest_token_and_rarer_still_if_unknown():
