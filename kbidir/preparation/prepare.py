@@ -15,6 +15,7 @@ from kbidir.preparation.encoded import EncodedCorpus, Sentences
 from kbidir.preparation.encoding import encode_pairs
 from kbidir.preparation.examples import Example
 from kbidir.preparation.pieces import piece_pipelines
+from kbidir.preparation.span_examples import SpanExamples
 from kbidir.preparation.split import Split
 from kbidir.preparation.thesis import prepare_thesis
 from kbidir.text import TextPipeline
@@ -51,8 +52,11 @@ def prepare(
             source, target, chunks = prepare_thesis(config, split, cleaner, Path(scratch))
         else:
             source, target = pipelines or piece_pipelines(config, split)
+            spans = None
+            if config.text.span_examples and config.text.pipeline == "sentencepiece":
+                spans = SpanExamples(source, target, split.sample, config)
             chunks = (
-                encode_pairs(pairs, source, target, config, cleaner)
+                encode_pairs(pairs, source, target, config, cleaner, spans)
                 for pairs in split.training_chunks(_CHUNK_PAIRS)
             )
         for examples in chunks:
