@@ -21,7 +21,7 @@ from kbidir.model import TranslationModel
 from kbidir.model.loading import load_model
 from kbidir.run import open_ensemble
 from kbidir.search.beam import IMPOSSIBLE
-from kbidir.search.confidence import confidence, untranslated
+from kbidir.search.omissions import untranslated
 from kbidir.search.searcher import Found, Searcher
 from kbidir.search.unknown_words import Speller
 from kbidir.segments.lines import Lines, Translations
@@ -43,7 +43,7 @@ class Hypothesis:
     log_probs: dict[str, float]
     """The log-probability under each decoder that judged it."""
     confidence: float
-    """From 0 to 1. Translations with a higher one tend to be better."""
+    """From 0 to 1: the geometric mean of the probabilities that the judges give its tokens."""
     untranslated: list[str]
     """Source words that it seems to leave out."""
     capped: bool
@@ -118,7 +118,7 @@ class Translator:
     ) -> list[list[Hypothesis]]:
         """The `nbest` best translations of every line, best first.
 
-        Finding untranslated words takes another pass of the decoders.
+        Finding untranslated words takes a pass of a decoder for each source word.
         """
         if isinstance(lines, str):
             raise TypeError("give a list of lines, not one string")
@@ -126,7 +126,7 @@ class Translator:
         for number, line in enumerate(lines, 1):
             if problem := refusal(line):
                 raise KbidirError(f"line {number} {problem}")
-        translate = functools.partial(self._sentences, find_untranslated and self.searcher.attends)
+        translate = functools.partial(self._sentences, find_untranslated)
         found = []
         for window in windows(iter(lines), WINDOW):
             texts = tf.constant([line.encode(errors="replace") for line in window])
@@ -172,19 +172,20 @@ class Translator:
         ranked = tf.nest.map_structure(lambda part: part.numpy(), found.ranked)
         exists = ranked.scores > IMPOSSIBLE
         ids = np.where(exists[:, :, None], ranked.ids, PAD)
+        tokens = np.count_nonzero(ids, 2) + 1
         results = {
             "texts": np.array(self._spelled(sentences, ids, found.pointers), object),
             "scores": ranked.scores,
             "capped": ranked.capped,
-            "confidence": confidence(ranked),
+            "confidence": np.exp(np.mean([*ranked.log_probs.values()], 0) / tokens),
             **ranked.log_probs,
         }
         if find_untranslated:
-            words = [
-                untranslated(self.source, sentences, self.searcher.coverage(sources, own).numpy())
-                for own in ids.swapaxes(0, 1)
-            ]
-            results["untranslated"] = np.array(words, object).T
+            rows = [row[row != PAD] for row in ids.reshape(-1, ids.shape[2])]
+            repeated = [sentence for sentence in sentences for _ in range(ids.shape[1])]
+            spaced = self.lines.spaced_source
+            words = untranslated(self.searcher, self.sources, spaced, repeated, rows)
+            results["untranslated"] = np.array(list(map(" ".join, words)), object)
         return results
 
     def _spelled(self, sentences: list[str], ids: np.ndarray, pointers: tf.Tensor) -> list[str]:

@@ -13,14 +13,12 @@ from kbidir.corpus import Pair
 from kbidir.symbols import MARKERS, SPANS
 from kbidir.text import TextPipeline
 from kbidir.text import span_syntax as syntax
-from kbidir.text.offsets import character_offsets, spellings
+from kbidir.text.offsets import Span, word_places
 
-Place = tuple[int, int]  # start and stop, in characters
-Edit = tuple[int, int, str]  # and what stands there instead
+Edit = tuple[int, int, str]  # a place in a line, and what stands there instead
 
 _LEXICON_WORDS = 100_000  # on the source side of the pairs that the lexicon is learned from
 _LEAST_DICE = 0.3
-_WORD = re.compile(r"\w+(?:['’-]\w+)*")
 _LAST_MARKS = re.compile(r"\W*$")
 
 
@@ -29,15 +27,8 @@ class _Side:
         self._pipeline, self._spaced = pipeline, pipeline.is_spaced(language)
         self._rules = [(re2.compile(old), new) for old, new in syntax.attaching(self._spaced)]
 
-    def words(self, lines: Sequence[str]) -> list[list[Place]]:
-        """Without spaces to go by, a token will do for a word."""
-        if self._spaced:
-            return [[word.span() for word in _WORD.finditer(line)] for line in lines]
-        tokens = spellings(self._pipeline, lines, self._pipeline.encode(lines))
-        return [
-            [place for place in character_offsets(own, line) if line[slice(*place)].isalnum()]
-            for own, line in zip(tokens, lines, strict=True)
-        ]
+    def words(self, lines: Sequence[str]) -> list[list[Span]]:
+        return word_places(self._pipeline, lines, self._spaced)
 
     def edited(self, line: str, edits: Sequence[Edit]) -> str:
         for start, stop, text in sorted(edits, reverse=True):
@@ -81,7 +72,7 @@ class SpanExamples:
         copies = map(self._copy, drawn, *self._words(drawn))
         return [copy for copy in copies if copy]
 
-    def _copy(self, pair: Pair, sources: list[Place], targets: list[Place]) -> Pair | None:
+    def _copy(self, pair: Pair, sources: list[Span], targets: list[Span]) -> Pair | None:
         links = self._links(pair, sources, targets)[: self._random.choice([1, 1, 2, 2, 3, 4])]
         links.sort()
         ways = self._random.choices(
@@ -111,8 +102,8 @@ class SpanExamples:
         return self._edited(pair, *edits) if links else None
 
     def _links(
-        self, pair: Pair, sources: list[Place], targets: list[Place]
-    ) -> list[tuple[Place, ...]]:
+        self, pair: Pair, sources: list[Span], targets: list[Span]
+    ) -> list[tuple[Span, ...]]:
         """Words that translate each other and occur once, in random order, rare ones first."""
         source_words, target_words = _once(pair.source, sources), _once(pair.target, targets)
         links = {}
@@ -145,7 +136,7 @@ class SpanExamples:
                 taken.add(target)
         return lexicon
 
-    def _words(self, pairs: Sequence[Pair]) -> list[list[list[Place]]]:
+    def _words(self, pairs: Sequence[Pair]) -> list[list[list[Span]]]:
         lines = [pair.source for pair in pairs], [pair.target for pair in pairs]
         return [side.words(own) for side, own in zip(self._sides, lines, strict=True)]
 
@@ -169,7 +160,7 @@ class SpanExamples:
         )
 
 
-def _once(line: str, places: Sequence[Place]) -> dict[str, Place]:
+def _once(line: str, places: Sequence[Span]) -> dict[str, Span]:
     words = [line[start:stop].lower() for start, stop in places]
     counts = Counter(words)
     return {word: place for word, place in zip(words, places, strict=True) if counts[word] == 1}

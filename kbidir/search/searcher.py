@@ -9,12 +9,13 @@ import tensorflow as tf
 from kbidir.config import Config
 from kbidir.errors import KbidirError
 from kbidir.model import TranslationModel
+from kbidir.model.targets import reverse_words
 from kbidir.search.attending import attention_maps
 from kbidir.search.decoder_stepper import DecoderStepper
 from kbidir.search.directions import ROLES, Ranked, search
 from kbidir.search.ensemble import Ensemble
 from kbidir.search.unknown_words import NOWHERE, is_unknown, pointers
-from kbidir.symbols import END, PAD, UNKNOWN, UNKNOWN_AT
+from kbidir.symbols import END, UNKNOWN, UNKNOWN_AT
 from kbidir.text import TextPipeline
 
 # Attention holds source tokens x beam x width numbers. Past this many for each row of `batch_size`,
@@ -47,7 +48,7 @@ class Searcher:
             model.settings.attention != "none" and reading == 0
             for model, reading in zip(models, readings, strict=True)
         ]
-        if settings.coverage_penalty and not self.attends:
+        if settings.coverage_penalty and not any(self._attending):
             raise KbidirError("search.coverage_penalty needs a run with attention; name it first")
         _, self.judges = ROLES[settings.direction or "forward"]
         self._steppers = {
@@ -62,11 +63,7 @@ class Searcher:
         ids = tf.TensorSpec([None, None], tf.int32)
         sources = (ids,) * (max(readings) + 1)
         self.search = tf.function(self._search, [sources], autograph=False)
-        self.coverage = tf.function(self._coverage, [sources, ids], autograph=False)
-
-    @property
-    def attends(self) -> bool:
-        return any(self._attending)
+        self.score = tf.function(self._score, [sources, ids], autograph=False)
 
     def refresh(self) -> None:
         for stepper in itertools.chain(*self._steppers.values()):
@@ -91,7 +88,7 @@ class Searcher:
 
         def point() -> tf.Tensor:
             rows, targets = spots[:, 0], tf.gather_nd(ranked.ids, spots)
-            attention = _attention(*read, rows, targets) if self.attends else None
+            attention = _attention(*read, rows, targets) if any(self._attending) else None
             places = self._models[0].encoder.places(sources[0])
             found = pointers(
                 targets, tf.gather(sources[0], rows), tf.gather(places, rows), attention
@@ -100,10 +97,12 @@ class Searcher:
 
         return Found(ranked, tf.cond(tf.size(spots) > 0, point, lambda: nowhere))
 
-    def _coverage(self, sources: Sequence[tf.Tensor], targets: tf.Tensor) -> tf.Tensor:
-        """The attention [B, S] that each source token gets from all the words of targets [B, T]."""
-        attention = _attention(*self._read(sources), tf.range(tf.shape(targets)[0]), targets)
-        return tf.reduce_sum(tf.where(tf.equal(targets, PAD)[:, :, None], 0.0, attention), 1)
+    def _score(self, sources: Sequence[tf.Tensor], targets: tf.Tensor) -> tf.Tensor:
+        """The first judge's log-probability [B] of targets [B, T], given in reading order."""
+        ensembles, memories = self._read(sources)
+        name = self.judges[0]
+        targets = reverse_words(targets) if name == "backward" else targets
+        return ensembles[name].score(memories[name], tf.range(tf.shape(targets)[0]), targets)
 
 
 def _attention(

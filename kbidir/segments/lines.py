@@ -53,7 +53,7 @@ class Lines(tf.Module):
     ) -> None:
         super().__init__()
         self._language = config.data.source
-        self._spaced_source = source.is_spaced(config.data.source)
+        self.spaced_source = source.is_spaced(config.data.source)
         self._spaced_target = target.is_spaced(config.data.target)
         self._finder = SpanFinder(source.vocabulary) if config.search.spans else None
         self._glossary = Glossary(glossary) if glossary else None
@@ -138,7 +138,7 @@ class Lines(tf.Module):
         sentences, owners = split_masked(masked, self._language)
         sentences, keys = numbered(sentences)
         passes = tf.strings.regex_full_match(sentences, _NO_WORDS)
-        for_model = tf.where(passes, "", rewritten(sentences, attaching(self._spaced_source)))
+        for_model = tf.where(passes, "", rewritten(sentences, attaching(self.spaced_source)))
         return Cut(
             for_model, owners, tf.where(passes, tf.strings.strip(sentences), ""), spans, keys
         )

@@ -2,6 +2,7 @@
 
 import difflib
 import html
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -18,6 +19,8 @@ from kbidir.text.thesis.subwords import CONTINUES
 
 Span = tuple[int, int]  # start and stop, as in a slice
 
+_WORD = re.compile(r"\w+(?:['’-]\w+)*")
+
 
 def split_words(lines: Sequence[str], language: str) -> list[list[str]]:
     """The words between spaces, or the characters of unsegmented Chinese or Japanese."""
@@ -33,6 +36,18 @@ def counts_characters(lines: Sequence[str], language: str) -> bool:
 
 def words_of(line: str, characters: bool) -> list[str]:
     return list("".join(line.split())) if characters else line.split()
+
+
+def word_places(pipeline: TextPipeline, lines: Sequence[str], spaced: bool) -> list[list[Span]]:
+    """Where each line's words stand, without punctuation. In unspaced text a token will do."""
+    if spaced:
+        return [[word.span() for word in _WORD.finditer(line)] for line in lines]
+    tokens = spellings(pipeline, lines, pipeline.encode(lines))
+    places = map(dict.fromkeys, map(character_offsets, tokens, lines))  # bytes share a place
+    return [
+        [place for place in own if line[slice(*place)].isalnum()]
+        for own, line in zip(places, lines, strict=True)
+    ]
 
 
 def spellings(
