@@ -14,6 +14,7 @@ _PLAIN = {
     "RegularizerConfig": "kbidir.config",
     "KbidirError": "kbidir.errors",
     "load_config": "kbidir.config_file",
+    "combine": "kbidir.combination",
     "fit": "kbidir.training.fit",
 }
 _WITH_TENSORFLOW = {

@@ -3,9 +3,13 @@ import shutil
 import numpy as np
 import pytest
 
-from kbidir import KbidirError, Translator
+from kbidir import KbidirError, ModelConfig, TranslationModel, Translator
 from kbidir import translator as module
+from kbidir.batching import padded
+from kbidir.config_file import with_search
 from kbidir.limits import MAX_LINE_CHARACTERS
+from kbidir.scorer import Scorer
+from kbidir.text.piece_models import learn_pieces
 
 
 def test_blank_in_is_blank_out(translator):
@@ -58,6 +62,39 @@ def test_an_ensemble_of_copies_equals_one_model(trained, translator, sentences):
     for (alone,), (together,) in pairs:
         assert together.text == alone.text
         assert together.log_probs == pytest.approx(alone.log_probs, abs=1e-4)
+
+
+def test_spans_and_terms_reach_every_hypothesis(trained, translator, sentences):
+    lines = [f"<b>{s[:2]}</b>{{n}}{s[2:-1]}Αθήνα{s[-1]}😀" for s in sentences[:10]]
+    strict = Translator.load(trained, nbest=3, glossary={"我": "Yours truly"})
+    for best in strict.hypotheses(lines, False):
+        for text in (hypothesis.text for hypothesis in best):
+            assert [text.count(span) for span in ("<b>", "</b>", "{n}", "Αθήνα", "😀")] == [1] * 5
+            assert text.index("<b>") < text.index("</b>")
+    for line, best in zip(sentences, strict.hypotheses(sentences, False), strict=True):
+        assert {hypothesis.text.count("Yours truly") for hypothesis in best} == {line.count("我")}
+    assert translator.translate([*lines, *sentences])[10:] == translator.translate(sentences)
+
+
+def test_confidence_is_the_geometric_mean_of_both_decoders_probabilities(translator, sentences):
+    for (best,) in translator.hypotheses(sentences[:5]):
+        assert best.confidence == pytest.approx(np.exp(best.score), rel=1e-4)
+
+
+def test_members_may_differ_in_architecture_and_source_vocabulary(translator, sentences):
+    own = learn_pieces({"zh": sentences}, 500)
+    settings = ModelConfig(hidden_size=8, cell="gru", attention="none")
+    other = TranslationModel(own.size, translator.target.size, settings)
+    members = [(translator.models[0], translator.source), (other, own)]
+    config = with_search(translator.config, {"direction": "forward"})
+    ensemble = Translator(*zip(*members, strict=True), translator.target, config)
+    found = ensemble.searcher.search(tuple(padded(p.encode(sentences[:3])) for _, p in members))
+    rows = [row[row > 0] for row in found.ranked.ids[:, 0].numpy()]
+    scores = [
+        Scorer(m, "forward").score(p.encode(sentences[:3]), rows).log_probs for m, p in members
+    ]
+    reported = [best.log_probs["forward"] for (best,) in ensemble.hypotheses(sentences[:3], False)]
+    np.testing.assert_allclose(reported, np.mean(scores, 0), rtol=1e-4)
 
 
 def test_runs_with_different_vocabularies_are_no_ensemble(trained, tmp_path):

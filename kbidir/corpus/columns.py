@@ -55,7 +55,7 @@ def unnamed_sides(
     """The positions in a file that does not name both languages. `rows` are its first rows."""
     width = max(map(len, rows))
     if not data.columns:
-        if width == 2 and (by_script := _sides_by_script(rows, (0, 1), data)):
+        if width == 2 and (by_script := sides_by_script(rows, (0, 1), data)):
             return by_script
         example = [data.source, data.target] + ["other"] * (width - 2)
         raise KbidirError(
@@ -81,7 +81,7 @@ def unnamed_sides(
                 f"{where}: column {side + 1} holds no words, but data.columns calls it "
                 f"'{data.columns[side]}'. Name every column in order, the unused ones too."
             )
-    if _sides_by_script(rows, sides, data) == sides[::-1] or _named_otherwise(names, sides, data):
+    if sides_by_script(rows, sides, data) == sides[::-1] or _named_otherwise(names, sides, data):
         raise KbidirError(
             f"{where} has {data.source} and {data.target} the other way round from data.columns. "
             "Correct data.columns, or name both languages in the file."
@@ -97,7 +97,7 @@ def _named_otherwise(names: Sequence[str], sides: Sides, data: DataConfig) -> bo
     )
 
 
-def _sides_by_script(rows: Sequence[Sequence[str]], pair: Sides, data: DataConfig) -> Sides | None:
+def sides_by_script(rows: Sequence[Sequence[str]], pair: Sides, data: DataConfig) -> Sides | None:
     """Orders two columns when one language alone is Chinese or Japanese, and one column alone."""
     if is_unspaced(data.source) == is_unspaced(data.target):
         return None

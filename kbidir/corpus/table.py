@@ -49,18 +49,27 @@ def read_table(path: Path, data: DataConfig) -> Iterator[Pair]:
         )
 
 
+def previews(path: Path, encoding: str) -> dict[str, list[Row]]:
+    """The file's first rows under each delimiter."""
+    lines = list(islice(table_lines(path, encoding), _PREVIEW_LINES))
+    return {delimiter: preview_rows(lines, delimiter) for delimiter in _DELIMITERS}
+
+
+def likely_delimiter(path: Path, previews: dict[str, list[Row]]) -> str:
+    candidates = _DELIMITERS if format_suffix(path) == ".csv" else ("\t", BARS)
+    return max(candidates, key=lambda delimiter: _regularity(previews[delimiter]))
+
+
 def _find_layout(path: Path, data: DataConfig) -> _Layout:
-    lines = list(islice(table_lines(path, data.encoding), _PREVIEW_LINES))
-    previews = {delimiter: preview_rows(lines, delimiter) for delimiter in _DELIMITERS}
-    for delimiter, rows in previews.items():
+    first_rows = previews(path, data.encoding)
+    for delimiter, rows in first_rows.items():
         for row in rows[:_HEADER_ROWS]:
             if sides := named_sides(row.cells, data, f"{path}, line {row.line}"):
                 score = score_index(row.cells, data)
                 return _Layout(delimiter, sides, score, len(row.cells), row.cells, row.line + 1)
 
-    candidates = _DELIMITERS if format_suffix(path) == ".csv" else ("\t", BARS)
-    delimiter = max(candidates, key=lambda delimiter: _regularity(previews[delimiter]))
-    rows = [row for row in previews[delimiter] if not row.cells[0].startswith("sep=")]
+    delimiter = likely_delimiter(path, first_rows)
+    rows = [row for row in first_rows[delimiter] if not row.cells[0].startswith("sep=")]
     if not rows:
         raise KbidirError(f"{path} has no rows. Check that it is the right file.")
     width = _usual_width(rows)

@@ -20,10 +20,10 @@ print(json.dumps([[[t.decode() for t in a["translation"].numpy()], a["score"].nu
 """
 
 
-def test_a_fresh_process_without_kbidir_equals_the_translator(
-    trained, translator, sentences, tmp_path, spawn
-):
-    saved_model.export([trained], tmp_path / "served" / "1", batch_size=16)
+def test_a_fresh_process_without_kbidir_equals_the_translator(trained, sentences, tmp_path, spawn):
+    options = {"batch_size": 16, "glossary": {"茶": "oolong", "北京": "Peking Town"}}
+    saved_model.export([trained], tmp_path / "served" / "1", **options)
+    translator = Translator.load(trained, **options)
     odd = [
         "",
         " \t",
@@ -32,9 +32,11 @@ def test_a_fresh_process_without_kbidir_equals_the_translator(
         "a\u2028b\x00c",
         "\x00",
         "😀",
+        "<p>我在<b>北京</b>喝茶。</p>{name}喜欢https://a.cn/b和%s。👍🏽",
+        "我喜欢Αθήνα的茶。",
         "".join(sentences),
     ]
-    requests = [sentences + odd, ["", ""], []]
+    requests = [sentences + odd, sentences[:1], ["", ""], []]
     process = spawn("-c", CLIENT, tmp_path / "served" / "1")
     output, messages = process.communicate(json.dumps(requests).encode())
     assert process.returncode == 0, messages.decode()
@@ -47,10 +49,22 @@ def test_a_fresh_process_without_kbidir_equals_the_translator(
 def test_a_thesis_pipeline_run_gets_the_pretokenized_signature_and_says_so(tmp_path, capsys):
     changes = ["text.pipeline=thesis", "text.merges=300", "data.train=sample:test"]
     changes += ["model.hidden_size=16", "model.backward=false", "training.max_steps=20"]
+    changes += ["text.vocabulary_size=45"]  # so that the export's own check meets unknown words
     run = fit(load_config(ROOT / "configs/zh-en.toml", changes), tmp_path / "run")
     saved_model.export([run], tmp_path / "served")
     assert "`pretokenized`" in capsys.readouterr().err
-    assert list(tf.saved_model.load(str(tmp_path / "served")).signatures) == ["pretokenized"]
+    signatures = tf.saved_model.load(str(tmp_path / "served")).signatures
+    assert list(signatures) == ["pretokenized"]
+    assert "<unk>" in Translator.load(run, unknown="keep").translate(["鲸鱼"])[0]
+    assert (
+        "鲸鱼"
+        in signatures["pretokenized"](tf.constant(["鲸鱼"]))["translation"][0].numpy().decode()
+    )
+    assert (
+        "whale" in Translator.load(run, dictionary={"鲸鱼": "whale"}).translate(["鲸鱼"])[0].lower()
+    )
+    with pytest.raises(KbidirError, match="neither a glossary"):
+        saved_model.export([run], tmp_path / "served", glossary={"a": "b"})
 
 
 def test_a_forward_export_holds_no_backward_weights(trained):

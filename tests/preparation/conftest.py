@@ -34,6 +34,7 @@ class Workbench:
         entries["train"] = self.write(train, languages)
         if valid is not None:
             entries["valid"] = self.write(valid, languages)
+        sections["text"] = {"span_examples": 0.0} | sections.get("text", {})
         return Config.model_validate({"data": entries | (data or {})} | sections)
 
     def prepare(self, *args, pipelines=None, **kwargs):
