@@ -66,14 +66,14 @@ class Encoder(Layer):
             return tf.reverse_sequence(sequence, lengths, seq_axis=0, batch_axis=1)
 
         states = self.embedding.call(tf.transpose(source))  # [S, B, E]
-        final = []
+        final: list[CellState] = []
         for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
             states = drop(states, dropout)
             right, right_final = run(rightward, states, lengths)
             left, left_final = run(leftward, reverse(states), lengths)
             states = tf.concat([right, reverse(left)], 2)
             halves = zip(right_final, left_final, strict=True)
-            final.append(right_final._make(tf.concat(pair, 1) for pair in halves))
+            final.append(type(right_final)(*(tf.concat(pair, 1) for pair in halves)))
         return Encoded(self.norm.call(tf.transpose(states, [1, 0, 2])), is_token, tuple(final))
 
     def run_with_keras(
@@ -91,7 +91,7 @@ class Encoder(Layer):
         weights = rnn.cell.kernel, rnn.cell.recurrent_kernel, rnn.cell.bias
         states = CELLS[self.kind].over(inputs, *map(self.read, weights))
         last = tf.stack([lengths - 1, tf.range(tf.shape(inputs)[1])], 1)
-        return states.hidden, states._make(tf.gather_nd(part, last) for part in states)
+        return states.hidden, type(states)(*(tf.gather_nd(part, last) for part in states))
 
     def _rnn(self, input_size: int, units: int) -> keras.layers.RNN:
         rnn = CELLS[self.kind].KerasLayer(

@@ -48,7 +48,8 @@ def learn_order(model: TranslationModel, prepared: Prepared, seed: int) -> None:
     frozen.set_weights(learner.get_weights())
 
     order = tf.function(learner.call, [_IDS], autograph=False)
-    before, after = [], []
+    before: list[float] = []
+    after: list[float] = []
     for source, positions in _batches(prepared, rows[:count]):
         positions = np.where(learner.starts(source), positions, UNLINKED)  # a word counts once
         before += map(kendalls_tau, positions)
@@ -87,7 +88,8 @@ def _sample(prepared: Prepared, random: np.random.Generator) -> list[int]:
 def _batches(prepared: Prepared, rows: Sequence[int]) -> list[Batch]:
     assert prepared.positions is not None
     batches = []
-    for batch in by_length(prepared.train.source.lengths[rows], BATCH_TOKENS, BATCH_TOKENS):
+    lengths = prepared.train.source.lengths[rows].tolist()
+    for batch in by_length(lengths, BATCH_TOKENS, BATCH_TOKENS):
         source, positions = (
             padded([side[rows[index]] for index in batch])
             for side in (prepared.train.source, prepared.positions)
