@@ -1,9 +1,12 @@
 """Joins several machines under one strategy, and carries small messages between them."""
 
 import contextlib
+import faulthandler
 import json
+import os
 import signal
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +18,7 @@ from kbidir.errors import KbidirError
 from kbidir.messages import say
 from kbidir.run import Run
 from kbidir.training.signals import handling_stop_signals
-from kbidir.training.workers import Workers
+from kbidir.training.workers import Workers, wait_for_others
 
 JOIN_SECONDS = 600
 SILENCE_SECONDS = 30
@@ -120,13 +123,15 @@ def joined(workers: Workers) -> Iterator[Cluster]:
 
 def _connect(workers: Workers) -> tf.distribute.Strategy:
     own = workers.addresses[workers.rank]
-    say(f"This is {own}, waiting for all {len(workers.addresses)} workers")
+    say(f"This is {own}, waiting up to {JOIN_SECONDS} seconds for the other workers")
+    if workers.rank == 0:
+        wait_for_others(workers, JOIN_SECONDS)  # TensorFlow's limit holds only for the others
     leader = "chief" if "chief" in workers.cluster else "worker"
     jobs = ConfigProto().experimental.coordination_config.coordinated_job_list
     for name, addresses in workers.cluster.items():
         jobs.add(name=name, num_tasks=len(addresses))
     try:
-        # The strategy would set this up itself, but with an hour's wait and no way to change it.
+        # The strategy would set this up itself, but with no way to choose the limits.
         context.context().configure_coordination_service(
             "standalone",
             f"/job:{leader}/replica:0/task:0",
@@ -134,7 +139,8 @@ def _connect(workers: Workers) -> tf.distribute.Strategy:
             heartbeat_timeout_in_ms=1000 * SILENCE_SECONDS,
             coordinated_jobs=list(jobs),
         )
-        return tf.distribute.MultiWorkerMirroredStrategy()
+        with _exiting_after(JOIN_SECONDS + SILENCE_SECONDS):
+            return tf.distribute.MultiWorkerMirroredStrategy()
     except RuntimeError:
         raise KbidirError(
             "with TF_CONFIG set, fit must be a process's first use of TensorFlow"
@@ -144,6 +150,17 @@ def _connect(workers: Workers) -> tf.distribute.Strategy:
             f"the workers could not meet ({_gist(error)}); check that {own} is this machine and a "
             f"free port, and start every worker in TF_CONFIG within {JOIN_SECONDS} seconds"
         ) from None
+
+
+@contextlib.contextmanager
+def _exiting_after(seconds: float) -> Iterator[None]:
+    """For a peer that listens but never joins. No Python thread runs while TensorFlow connects."""
+    with Path(os.devnull).open("w") as nowhere:
+        faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
+        try:
+            yield
+        finally:
+            faulthandler.cancel_dump_traceback_later()
 
 
 def _gist(error: tf.errors.OpError) -> str:

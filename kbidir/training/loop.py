@@ -1,5 +1,6 @@
 """Builds the model and its callbacks, and runs `model.fit` until the run ends."""
 
+import contextlib
 import threading
 
 import keras
@@ -82,7 +83,7 @@ def train(
 
     if budget.fraction() < 1 and not validation.stalled:
         dataset = as_dataset(batches, state.step, strategy)
-        with asking_to_stop(stop):
+        with asking_to_stop(stop), contextlib.closing(reporting):
             # One endless Keras epoch: the callbacks count steps and decide when to stop.
             model.fit(dataset, steps_per_epoch=2**62, callbacks=callbacks, verbose=0, shuffle=False)
     if checkpoints.interrupted:

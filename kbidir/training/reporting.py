@@ -93,5 +93,8 @@ class Reporting(keras.callbacks.Callback):
     def on_train_end(self, logs: Any = None) -> None:
         with self._writing_board():
             self._board.flush()
+
+    def close(self) -> None:
+        """Ends the progress bar's line, so that an error has its own."""
         if self._bar is not None:
             self._bar.close()

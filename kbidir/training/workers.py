@@ -1,6 +1,8 @@
 """Which machines train together, as `TF_CONFIG` says. No TensorFlow."""
 
 import os
+import socket
+import time
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
@@ -66,3 +68,24 @@ def read_workers() -> Workers | None:
             f"TF_CONFIG is malformed ({problem}); unset it, or give it the form {_EXAMPLE}"
         ) from None
     return workers if len(workers.addresses) > 1 else None
+
+
+def wait_for_others(workers: Workers, seconds: float) -> None:
+    """Returns once every worker but the chief is listening."""
+    deadline = time.monotonic() + seconds
+    while absent := [address for address in workers.addresses[1:] if not _listens(address)]:
+        if time.monotonic() > deadline:
+            raise KbidirError(
+                f"no worker answered at {', '.join(absent)} within {seconds} seconds; "
+                "start the same command on every machine in TF_CONFIG"
+            )
+        time.sleep(0.2)
+
+
+def _listens(address: str) -> bool:
+    host, _, port = address.rpartition(":")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
+    except (OSError, UnicodeError):
+        return False
+    return True

@@ -1,5 +1,4 @@
 import json
-import signal
 import socket
 
 import numpy as np
@@ -17,19 +16,21 @@ RECIPE = ["training.optimizer=sgd", "training.max_steps=60", "training.validate_
 
 @pytest.fixture
 def start(spawn, config):
-    """Starts a worker on loopback for each run folder that it is given."""
+    """Starts a worker on loopback for each run folder. None is a worker that never starts."""
     started = []
 
-    def start(*folders):
+    def start(*folders, launcher=("cli.py",)):
         sockets = [socket.create_server(("127.0.0.1", 0)) for _ in folders]
         addresses = [f"127.0.0.1:{each.getsockname()[1]}" for each in sockets]
         for each in sockets:
             each.close()
         for index, folder in enumerate(folders):
             place = {"cluster": {"worker": addresses}, "task": {"type": "worker", "index": index}}
-            command = ["cli.py", "fit", config, "--out", folder, *(f"--set={s}" for s in RECIPE)]
+            if folder is None:
+                continue
+            command = [*launcher, "fit", config, "--out", folder, *(f"--set={s}" for s in RECIPE)]
             started.append(spawn(*command, TF_CONFIG=json.dumps(place), no_grpc_proxy="127.0.0.1"))
-        return started[-len(folders) :]
+        return [process for process in started if process.returncode is None]
 
     yield start
     for process in started:
@@ -46,7 +47,8 @@ def test_two_workers_equal_one_and_a_killed_one_costs_only_the_last_steps(start,
     shared = Run(tmp_path / "shared")
     chief, other = start(shared.folder, shared.folder)
     wait_for_step(shared, 30, chief)
-    other.send_signal(signal.SIGKILL)
+    other.kill()
+    other.wait()
     status, messages = outcome(chief)
     assert status == 1 and "lost contact with another worker" in messages
     saved = shared.state()["step"]
@@ -68,6 +70,13 @@ def test_every_worker_says_so_when_one_does_not_see_the_run_folder(start, tmp_pa
         status, messages = outcome(worker)
         assert status == 1 and "does not see the chief's run folder" in messages
     assert not (tmp_path / "there").exists()
+
+
+def test_the_chief_gives_up_on_a_worker_that_never_starts(start, tmp_path):
+    impatient = "import cli, kbidir.training.cluster as c; c.JOIN_SECONDS = 1; cli.main()"
+    (chief,) = start(tmp_path / "run", None, launcher=("-c", impatient))
+    status, messages = outcome(chief)
+    assert status == 1 and "no worker answered at 127.0.0.1:" in messages
 
 
 def place(cluster, job="worker", index=0):
