@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 from kbidir import runtime
 from kbidir.config import Config
 from kbidir.config_file import load_config
-from kbidir.corpus import Pair, read_pairs
-from kbidir.errors import KbidirError
+from kbidir.corpus import Pair
+from kbidir.corpus.held_out import read_test_set
 from kbidir.files import replacing
-from kbidir.limits import refusal
 from kbidir.messages import say
 from kbidir.preparation import Prepared, fingerprint, prepare
 from kbidir.preparation.prepared import DROPPED_PAIRS
@@ -72,7 +71,7 @@ def _lead(
         parent.check_model()
         check_fine_tunes(parent, config)
     data = fingerprint(config)
-    tests = {entry: _read_test(entry, config) for entry in config.data.test}
+    tests = {entry: read_test_set(entry, config.data) for entry in config.data.test}
     if any(entry.startswith("sample:") for entry in config.data.train):
         say(
             "This is kbidir's model-written sample, not a real corpus. To train on yours, add\n"
@@ -115,17 +114,6 @@ def _resumed_state(run: Run) -> State:
         say(f"{run.model} is missing, so the next validation's model takes its place")
         state.forget_best()
     return state
-
-
-def _read_test(entry: str, config: Config) -> list[Pair]:
-    """Whatever would fail at the end of the run fails now."""
-    pairs = list(read_pairs([entry], config.data))
-    if not pairs:
-        raise KbidirError(f"the test set {entry} is empty; take it out of data.test")
-    for pair in pairs:
-        if problem := refusal(pair.source):
-            raise KbidirError(f"{pair.origin}, line {pair.line} {problem}")
-    return pairs
 
 
 def _prepare(run: Run, config: Config, data: str, parent: Run | None) -> None:
