@@ -43,7 +43,7 @@ class SpanExamples:
         found = [(match, self._kind(match.group())) for match in self._span.finditer(pair.source)]
         places = [match.span() for match, kind in found if kind != syntax.TEXT]
         markers = self._markers([kind for _, kind in found if kind != syntax.TEXT])
-        edits = [(*place, marker) for place, marker in zip(places, markers, strict=True)]
+        edits = [(a, b, marker) for (a, b), marker in zip(places, markers, strict=True)]
         target = pair.target
         # The longest first, since a link may hold a number that also stands alone.
         for start, stop, marker in sorted(edits, key=lambda edit: edit[0] - edit[1]):

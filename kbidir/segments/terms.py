@@ -54,7 +54,8 @@ class Terms(tf.Module):
         written = rewritten(tf.constant(list(forms), tf.string), _ALIKE)
         self._numbers = _table(dict(zip(written.numpy(), forms.values(), strict=True)))
         units = units_of(whole(written))
-        beginnings, so_far = {}, {}
+        beginnings: dict[bytes, int] = {}
+        so_far: dict[int, bytes] = {}
         for unit, term in zip(_lower(units.texts).numpy(), units.lines.numpy(), strict=True):
             so_far[term] = so_far.get(term, b"") + unit
             beginnings[so_far[term]] = 1

@@ -97,7 +97,7 @@ class ThesisPipeline(TextPipeline):
         )
 
     def _words(self, line: str) -> list[str]:
-        words = []
+        words: list[str] = []
         for turn, part in enumerate(_MARKER.split(line.encode(errors="replace").decode())):
             words += [part] if turn % 2 else self._splitter.split(part)
         return self._truecaser.apply(words) if self._truecaser else words
