@@ -18,6 +18,7 @@ from kbidir.config import Config
 from kbidir.config_file import load_config
 from kbidir.errors import KbidirError
 from kbidir.files import partial_path, replacing, writing
+from kbidir.languages import base_language
 from kbidir.text import TextPipeline, load_pipeline
 
 FORMAT = 1
@@ -119,11 +120,10 @@ class Run:
             source, target = (load_pipeline(self.prepared / side) for side in _SIDES)
         return source, target
 
-    def vocabularies(self) -> dict[Path, bytes]:
-        """Equal for two runs when they give the same ids to the same text."""
+    def vocabulary(self, side: str) -> bytes:
+        """Equal for two runs when that side gives the same ids to the same text."""
         with self.reading(self.prepared):
-            files = (path for side in _SIDES for path in (self.prepared / side).iterdir())
-            return {path.relative_to(self.prepared): path.read_bytes() for path in files}
+            return b"".join(path.read_bytes() for path in sorted((self.prepared / side).iterdir()))
 
     def model_hash(self) -> str:
         with self.reading(self.model), self.model.open("rb") as file:
@@ -195,9 +195,14 @@ class Run:
 def open_ensemble(folders: Sequence[str | Path]) -> list[Run]:
     first, *others = map(Run.open, folders)
     for other in others:
-        if other.vocabularies() != first.vocabularies():
+        if other.vocabulary("target") != first.vocabulary("target"):
             raise KbidirError(
-                f"{first.folder} and {other.folder} have different vocabularies; "
-                "an ensemble's runs need the same data and [text] settings"
+                f"{first.folder} and {other.folder} have different target vocabularies; train "
+                "an ensemble's runs on the same target text, or give them one text.target_model"
+            )
+        sources = [run.config().data.source for run in (first, other)]
+        if base_language(sources[0]) != base_language(sources[1]):
+            raise KbidirError(
+                f"{first.folder} translates from {sources[0]} and {other.folder} from {sources[1]}"
             )
     return [first, *others]

@@ -98,10 +98,7 @@ class Translator:
         terms = [read_terms(given, config.data) for given in (glossary, dictionary)]
         policy = runtime.dtype_policy(config.search.precision)
         distinct: dict[bytes, TextPipeline] = {}
-        sources = [
-            distinct.setdefault(str(sorted(r.vocabularies().items())).encode(), r.pipelines()[0])
-            for r in runs
-        ]
+        sources = [distinct.setdefault(r.vocabulary("source"), r.pipelines()[0]) for r in runs]
         models = [load_model(each, policy) for each in runs]
         return cls(models, sources, runs[0].pipelines()[1], config, *terms)
 

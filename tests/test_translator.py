@@ -100,7 +100,7 @@ def test_members_may_differ_in_architecture_and_source_vocabulary(translator, se
 def test_runs_with_different_vocabularies_are_no_ensemble(trained, tmp_path):
     other = shutil.copytree(trained, tmp_path / "other")
     shutil.copytree(other / "prepared/source", other / "prepared/target", dirs_exist_ok=True)
-    with pytest.raises(KbidirError, match="other have different vocabularies"):
+    with pytest.raises(KbidirError, match="other have different target vocabularies"):
         Translator.load(trained, other)
 
 

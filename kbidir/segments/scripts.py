@@ -19,12 +19,13 @@ def foreign_words(vocabulary: Sequence[str]) -> tuple[str, list[str]]:
     where Latin is rare, only the words that have an id of their own are left to the model.
     """
     scripts = tf.strings.unicode_script(tf.range(_LAST_CHARACTER + 1)).numpy()
-    seen = {ord(character) for character in "".join(vocabulary)}
-    known = {_COMMON, _INHERITED, *scripts[[code for code in seen if code <= _LAST_CHARACTER]]}
-    latin = {word.strip() for word in vocabulary if re.fullmatch(r" ?[A-Za-z]+", word)}
+    by_token = [{scripts[min(ord(c), _LAST_CHARACTER)] for c in token} for token in vocabulary]
+    known = {_COMMON, _INHERITED}.union(*by_token)
+    words = [own for own in by_token if own - {_COMMON, _INHERITED}]
     familiar = []
-    if _LATIN in known and len(latin) < _RARE_SHARE * len(vocabulary):
+    if 0 < sum(_LATIN in own for own in words) < _RARE_SHARE * len(words):
         known.remove(_LATIN)
+        latin = {token.strip() for token in vocabulary if re.fullmatch(r" ?[A-Za-z]+", token)}
         familiar = ["[A-Za-z]", *sorted(latin)]
     is_foreign = ~np.isin(scripts, list(known))
     is_foreign[0xD800:0xE000] = False  # surrogates

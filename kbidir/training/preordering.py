@@ -13,6 +13,7 @@ from kbidir.model.dropout import Dropout
 from kbidir.model.preorderer import Preorderer
 from kbidir.model.targets import is_word
 from kbidir.preparation import Prepared
+from kbidir.preparation.examples import UNLINKED
 from kbidir.training.optimizer import FusedAdam
 from kbidir.training.word_joins import word_joins
 
@@ -27,7 +28,6 @@ FEWEST_STEPS, MOST_STEPS = 200, 4000
 BATCH_TOKENS = 1500
 LEARNING_RATE = 0.01
 DROPOUT = 0.2
-UNLINKED = -1
 
 _IDS = tf.TensorSpec([None, None], tf.int32)
 

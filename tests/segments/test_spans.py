@@ -1,9 +1,11 @@
 import re
 
 import pytest
+import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kbidir.segments.scripts import foreign_words
 from kbidir.symbols import MARKERS
 from tests.segments.conftest import Desk
 
@@ -62,6 +64,12 @@ def test_ordinary_text_is_the_models_job(english, line):
 def test_in_chinese_a_link_ends_at_a_hanzi_and_only_unfamiliar_latin_is_a_span(chinese):
     chinese(["请看https://a.cn/b获取𠮷。", "Tom和Zorblax Pro穿T恤"])
     assert list(map(without_markers, chinese.seen)) == ["请看获取𠮷。", "Tom和穿T恤"]
+
+
+def test_latin_is_not_rare_for_being_mixed_with_digits():
+    vocabulary = ["w", *(f" w{number}" for number in range(50)), *map(str, range(5000))]
+    pattern, _ = foreign_words(vocabulary)
+    assert tf.strings.regex_full_match(["w19", "мир"], pattern).numpy().tolist() == [False, True]
 
 
 def test_spans_follow_their_markers_when_the_model_reorders_them(english):

@@ -118,7 +118,7 @@ def test_fine_tuning_starts_from_a_run_and_leaves_it_alone(finished, tmp_path):
     changes += ["training.optimizer=adagrad", "text.span_examples=0.0"]
     config = kbidir.load_config(finished.folder / "config.toml", changes)
     tuned = Run(kbidir.fit(config, tmp_path / "tuned", start_from=finished.folder))
-    assert tuned.vocabularies() == finished.vocabularies()
+    assert all(tuned.vocabulary(side) == finished.vocabulary(side) for side in ("source", "target"))
     assert tuned.state()["best_bleu"] == pytest.approx(finished.state()["best_bleu"], abs=3)
 
     with pytest.raises(KbidirError, match="did not start from"):
