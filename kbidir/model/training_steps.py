@@ -19,13 +19,7 @@ class TrainingSteps(keras.Model):
 
     train_function: Callable[..., Any] | None
     accumulate = 1
-
-    def compile(self, *args: Any, accumulate: int = 1, **kwargs: Any) -> None:
-        """`accumulate` computes each batch in that many parts, which takes less memory."""
-        if accumulate < 1:
-            raise ValueError(f"accumulate must be at least 1, not {accumulate}")
-        super().compile(*args, **kwargs)
-        self.accumulate = accumulate
+    """Set before `fit`, this computes each batch in that many parts, which takes less memory."""
 
     def train_step(self, data: Any) -> Results:
         # Summed before any call: replicas take turns at a sum, and they share the list of losses.
@@ -39,7 +33,7 @@ class TrainingSteps(keras.Model):
             gradients = tape.gradient(share, [weight.value for weight in self.trainable_weights])
             return results, [tf.convert_to_tensor(gradient) for gradient in gradients]
 
-        if self.accumulate == 1:
+        if self.accumulate <= 1:
             results, gradients = differentiate(_ALL_ROWS)
         else:
             results, gradients = self._sum_over_parts(differentiate, tf.shape(data[0])[0])
@@ -65,9 +59,10 @@ class TrainingSteps(keras.Model):
             [tf.zeros(weight.shape) for weight in self.trainable_weights],
         )
         # One part at a time, so that its activations are freed before the next one's are made.
-        return tf.while_loop(lambda part, _: part < parts, add, (0, zeros), parallel_iterations=1)[
-            1
-        ]
+        _, sums = tf.while_loop(
+            lambda part, _: part < parts, add, (0, zeros), parallel_iterations=1
+        )
+        return sums
 
     def _measure(self, data: Any, rows: slice, tokens: tf.Tensor, **options: Any) -> Results:
         replica = tf.distribute.get_replica_context()

@@ -32,7 +32,8 @@ def compiled_model(
     keras.utils.set_random_seed(config.training.seed)
     with strategy.scope():
         model = new_model(config, prepared, policy)
-        model.compile(make_optimizer(config), accumulate=config.training.accumulate)
+        model.compile(make_optimizer(config))
+        model.accumulate = config.training.accumulate
         model.optimizer.build(model.trainable_weights)
     return model
 

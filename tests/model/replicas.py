@@ -23,8 +23,8 @@ def train(optimizer, accumulate=1):
         model = toy_model(dropout=0.3, options={"clip_norm": 0.1, "seed": 1})
         model.compile(
             keras.optimizers.SGD(1.0) if optimizer == "sgd" else FusedAdam(0.01, epsilon=1e-4),
-            accumulate=accumulate,
         )
+        model.accumulate = accumulate
     dataset = as_dataset(batches, 0, strategy)
     loss = model.fit(dataset, steps_per_epoch=4, verbose=0, shuffle=False).history["loss"]
     return [np.array(loss), *model.get_weights()]

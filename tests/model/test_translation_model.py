@@ -117,7 +117,7 @@ def test_a_users_own_fit_learns_the_task_in_both_directions_and_traces_once(task
     for direction, decoder in model.decoders.items():
         stepper, config = DecoderStepper(decoder), SearchConfig(direction=direction, beam=2)
         memories = {direction: stepper.remember(encoded)}
-        ranked = search({direction: stepper}, memories, encoded.is_token, config, [PAD, START])
+        ranked = search({direction: stepper}, memories, source, config, [PAD, START])
         found = [row[row != PAD].tolist() for row in ranked.ids.numpy()[:, 0]]
         right = [
             ids == row[row != PAD][:-1].tolist() for ids, row in zip(found, target, strict=True)

@@ -48,7 +48,7 @@ def test_the_score_that_search_reports_is_the_score_of_forcing_its_output(direct
     steppers = {name: DecoderStepper(decoder) for name, decoder in model.decoders.items()}
     memories = {name: stepper.remember(encoded) for name, stepper in steppers.items()}
     config = SearchConfig(direction=direction, beam=3, nbest=3, max_length=7)
-    ranked = search(steppers, memories, encoded.is_token, config, [PAD, START])
+    ranked = search(steppers, memories, source, config, [PAD, START])
 
     sources = [row[row > END].tolist() for row in source for _ in range(3)]
     outputs = [row[row != PAD].tolist() for rows in ranked.ids.numpy() for row in rows]
