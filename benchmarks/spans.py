@@ -14,6 +14,7 @@ from kbidir.metrics import bleu
 from kbidir.preparation.lexicon import Lexicon, Link
 
 SENTENCES, TERMS, NEAR = 500, 200, 2
+LEXICON_PAIRS, COMMON = 5000, 30  # a word in 30 of the lexicon's pairs is no term
 # {} is the word that it wraps.
 SPANS = {
     "link": ["https://example.org/a?b=1", "www.example.com"],
@@ -34,6 +35,8 @@ def is_near(text: str, translation: str, reference: str) -> bool:
 
 def with_spans(pair: Pair, links: list[Link], draw: random.Random) -> tuple[list[str], dict]:
     """The pair with one to three linked words changed alike, and each span's kind."""
+    starts = {link.source[0] for link in links}
+    links = [link for link in links if link.source[1] not in starts]  # spans must not touch
     chosen = draw.sample(links, min(len(links), draw.choice([1, 1, 2, 3])))
     forms = {draw.choice(SPANS[kind]): kind for kind in draw.sample(list(SPANS), len(chosen))}
     lines = [pair.source, pair.target]
@@ -66,10 +69,11 @@ def measure_terms(
         pair.source[slice(*link.source)]: pair.target[slice(*link.target)]
         for pair, links in linked
         for link in links
-        if link.source[0] and link.target[0]  # not capitalized for beginning a sentence
+        # Not capitalized for beginning a sentence, and rare enough to be a term.
+        if link.source[0] and link.target[0] and link.frequency < COMMON
     }
     spaced = plain.lines.spaced_source
-    words = sorted(word for word in entries if len(word) >= (4 if spaced else 2))
+    words = sorted(word for word in entries if word[1 + 2 * spaced :].isalpha())
     glossary = {word: entries[word] for word in random.Random(1).sample(words, TERMS)}
     sources, references = zip(*(pair[:2] for pair, _ in linked), strict=True)
     before = plain.translate(sources)
@@ -98,7 +102,7 @@ def main(run: str, corpus: str) -> None:
     data = translator.config.data
     pairs = list(read_pairs([corpus], data))
     # Learned with these pairs among the rest, so that it links words that training has seldom seen.
-    known = list(read_pairs(data.train, data))[-5000:] + pairs
+    known = list(read_pairs(data.train, data))[-LEXICON_PAIRS:] + pairs
     links = Lexicon(translator.source, translator.target, data, known).links(pairs)
     linked = list(zip(pairs, links, strict=True))
     measure_spans(translator, [case for case in linked if case[1]])

@@ -71,8 +71,7 @@ class Translator:
         self.sources = list(dict.fromkeys(own))
         self.models, self.source, self.target, self.glossary = models, own[0], target, glossary
         readings = [self.sources.index(pipeline) for pipeline in own]
-        with_spans = config.search.spans or bool(glossary)
-        self.searcher = Searcher(models, readings, target, config, with_spans)
+        self.searcher = Searcher(models, readings, target, config, bool(glossary))
         self.lines = Lines(self.source, target, config, glossary)
         self.speller = None
         if isinstance(target, ThesisPipeline):
@@ -130,9 +129,12 @@ class Translator:
             found += self._listed(self.lines.translate(texts, translate))
         return found
 
-    def _sentences(self, find_untranslated: bool, sentences: tf.Tensor) -> Translations:
+    def _sentences(
+        self, find_untranslated: bool, sentences: tf.Tensor, *terms: tf.Tensor
+    ) -> Translations:
         texts = [sentence.decode() for sentence in sentences.numpy()]
         versions = [source.encode(texts) for source in self.sources]
+        favoured = [self.target.encode([text.decode() for text in own.numpy()]) for own in terms]
         searched = np.array([bool(row) for row in versions[0]], bool)
         rows = np.flatnonzero(searched)
         lengths = [len(versions[0][row]) for row in rows]
@@ -145,9 +147,13 @@ class Translator:
 
         def translate(batch: np.ndarray) -> None:
             own = rows[batch]
-            sources = tuple(tf.constant(padded([ids[row] for row in own])) for ids in versions)
+            sources, listed = (
+                tuple(tf.constant(padded([ids[row] for row in own])) for ids in group)
+                for group in (versions, favoured)
+            )
+            found = self.searcher.search(sources, listed)
             read = [texts[row] for row in own]
-            for name, values in self._batch(read, sources, find_untranslated).items():
+            for name, values in self._results(found, read, sources, find_untranslated).items():
                 results[name][own] = np.reshape(values, (len(own), -1))
 
         if len(batches) > 1:
@@ -161,11 +167,14 @@ class Translator:
         counts = tf.constant(searched.astype(np.float32))
         return Translations(tensors.pop("texts"), tensors.pop("scores"), counts, tensors)
 
-    def _batch(
-        self, sentences: list[str], sources: tuple[tf.Tensor, ...], find_untranslated: bool
+    def _results(
+        self,
+        found: Found,
+        sentences: list[str],
+        sources: tuple[tf.Tensor, ...],
+        find_untranslated: bool,
     ) -> dict[str, Any]:
         """Each result has `nbest` entries for each sentence."""
-        found: Found = self.searcher.search(sources)
         ranked = tf.nest.map_structure(lambda part: part.numpy(), found.ranked)
         exists = ranked.scores > IMPOSSIBLE
         ids = np.where(exists[:, :, None], ranked.ids, PAD)

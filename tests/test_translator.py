@@ -88,7 +88,7 @@ def test_members_may_differ_in_architecture_and_source_vocabulary(translator, se
     members = [(translator.models[0], translator.source), (other, own)]
     config = with_search(translator.config, {"direction": "forward"})
     ensemble = Translator(*zip(*members, strict=True), translator.target, config)
-    found = ensemble.searcher.search(tuple(padded(p.encode(sentences[:3])) for _, p in members))
+    found = ensemble.searcher.search(tuple(padded(p.encode(sentences[:3])) for _, p in members), ())
     rows = [row[row > 0] for row in found.ranked.ids[:, 0].numpy()]
     scores = [
         Scorer(m, "forward").score(p.encode(sentences[:3]), rows).log_probs for m, p in members

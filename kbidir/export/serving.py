@@ -40,14 +40,21 @@ def serving_module(translator: Translator) -> tuple[tf.Module, dict[str, object]
     return module, {"serving_default" if raw else "pretokenized": serve}
 
 
-def _translate(translator: Translator, module: Any, sentences: tf.Tensor) -> Translations:
+def _translate(
+    translator: Translator, module: Any, sentences: tf.Tensor, *terms: tf.Tensor
+) -> Translations:
     """Each sentence's best translation. They are searched in batches of similar length."""
     versions = [source.encode(sentences) for source in module.sources]
     widths = tf.cast(versions[0].row_lengths(), tf.int32) + 1
     searched = tf.cast(widths > 1, tf.int32)
     order = tf.argsort(widths, direction="DESCENDING", stable=True)[: tf.reduce_sum(searched)]
-    marked = [tf.concat([ids, tf.fill([tf.size(sentences), 1], END)], 1) for ids in versions]
+    end = tf.fill([tf.size(sentences), 1], END)
+    marked = [tf.concat([ids, end], 1) for ids in versions]
+    favoured = [tf.concat([module.target.encode(own), end], 1) for own in terms]
     searcher, most_rows = translator.searcher, translator.config.search.batch_size
+
+    def rows_of(group: list[tf.RaggedTensor], batch: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        return tuple(tf.gather(ids, batch).to_tensor(PAD) for ids in group)
 
     def lane(rows: tf.Tensor) -> list[tf.Tensor]:
         """The rows' ids and pointers end to end, their lengths, and their scores."""
@@ -55,8 +62,7 @@ def _translate(translator: Translator, module: Any, sentences: tf.Tensor) -> Tra
         def body(start: tf.Tensor, done: list[tf.Tensor]) -> tuple[Any, ...]:
             size = tf.clip_by_value(searcher.batch_tokens // widths[rows[start]], 1, most_rows)
             batch = rows[start : start + size]
-            sources = tuple(tf.gather(ids, batch).to_tensor(PAD) for ids in marked)
-            ranked, pointers = searcher.search(sources)
+            ranked, pointers = searcher.search(rows_of(marked, batch), rows_of(favoured, batch))
             words = tf.where(tf.not_equal(ranked.ids[:, 0], PAD))
             new = (
                 *(tf.gather_nd(part[:, 0], words) for part in (ranked.ids, pointers)),

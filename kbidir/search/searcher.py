@@ -14,6 +14,8 @@ from kbidir.search.attending import attention_maps
 from kbidir.search.decoder_stepper import DecoderStepper
 from kbidir.search.directions import ROLES, Ranked, search
 from kbidir.search.ensemble import Ensemble
+from kbidir.search.favouring import Favouring, term_table
+from kbidir.search.stepper import Stepper
 from kbidir.search.unknown_words import NOWHERE, is_unknown, pointers
 from kbidir.symbols import END, UNKNOWN, UNKNOWN_AT
 from kbidir.text import TextPipeline
@@ -31,7 +33,7 @@ class Found(NamedTuple):
 class Searcher:
     """A source comes in one version or more, and model m reads version `readings[m]`.
 
-    Length caps, spans and attention go by the first version. `with_spans` lets it have spans.
+    Length caps, spans and attention go by the first version. `with_terms` is for a glossary.
     """
 
     def __init__(
@@ -40,9 +42,12 @@ class Searcher:
         readings: Sequence[int],
         target: TextPipeline,
         config: Config,
-        with_spans: bool,
+        with_terms: bool,
     ) -> None:
-        self._models, self._readings, self._with_spans = models, readings, with_spans
+        self._models, self._readings = models, readings
+        self._with_spans = config.search.spans or with_terms
+        spaced = with_terms and target.is_spaced(config.data.target)
+        self._suffixes = target.suffix_ids if spaced else ()
         self._config = settings = config.search
         self._attending = [
             model.settings.attention != "none" and reading == 0
@@ -62,7 +67,7 @@ class Searcher:
 
         ids = tf.TensorSpec([None, None], tf.int32)
         sources = (ids,) * (max(readings) + 1)
-        self.search = tf.function(self._search, [sources], autograph=False)
+        self.search = tf.function(self._search, [sources, (ids,) * with_terms], autograph=False)
         self.score = tf.function(self._score, [sources, ids], autograph=False)
 
     def refresh(self) -> None:
@@ -78,9 +83,15 @@ class Searcher:
             memories[name] = tuple(map(DecoderStepper.remember, steppers, encoded))
         return ensembles, memories
 
-    def _search(self, sources: Sequence[tf.Tensor]) -> Found:
-        read = self._read(sources)
-        ranked = search(*read, sources[0], self._config, self._forbidden, self._with_spans)
+    def _search(self, sources: Sequence[tf.Tensor], terms: Sequence[tf.Tensor]) -> Found:
+        """`terms` is empty without a glossary, or else holds what `term_table` takes."""
+        ensembles, memories = read = self._read(sources)
+        steppers: dict[str, Stepper] = dict(ensembles)
+        for table in map(term_table, terms):
+            for name, own in ensembles.items():
+                steppers[name] = Favouring(own, table, self._suffixes, name == "backward")
+        settings = (self._config, self._forbidden, self._with_spans)
+        ranked = search(steppers, memories, sources[0], *settings)
         nowhere = tf.fill(tf.shape(ranked.ids), NOWHERE)
         if not self._copies:
             return Found(ranked, nowhere)

@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from kbidir.segments.spans import Parts
 from kbidir.segments.terms import Matches, Terms, units_of, whole
+from kbidir.symbols import MARKERS
 from kbidir.text.span_syntax import TEXT, WORD
 
 
@@ -23,6 +24,13 @@ class Glossary(tf.Module):
         units = units_of(parts)
         found = self._sources.longest(units)
         return units, found._replace(terms=tf.gather(self._target_of, found.terms))
+
+    def listed(self, sentences: tf.Tensor, between: str) -> tf.Tensor:
+        """Each sentence's target terms in one string, with a marker and `between` before each."""
+        units, found = self.find(whole(sentences))
+        terms = MARKERS[0] + between + tf.gather(self._spellings, found.terms)
+        owners = tf.gather(units.lines, found.starts)
+        return tf.strings.unsorted_segment_join(terms, owners, tf.size(sentences))
 
     def lacking(self, units: Parts, found: Matches, translations: tf.Tensor) -> tf.Tensor:
         """[M, n]: where translations [B, n] have a term less often than their line asks for it."""

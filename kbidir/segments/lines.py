@@ -32,7 +32,8 @@ class Translations(NamedTuple):
     details: dict[str, tf.Tensor]  # [N, n]; over a line, numbers add up and strings are joined
 
 
-Translate = Callable[[tf.Tensor], Translations]
+# Takes sentences [N] and, with a glossary, the terms [N] to favour in each.
+Translate = Callable[..., Translations]
 
 
 class Cut(NamedTuple):
@@ -55,6 +56,7 @@ class Lines(tf.Module):
         self._language = config.data.source
         self.spaced_source = source.is_spaced(config.data.source)
         self._spaced_target = target.is_spaced(config.data.target)
+        self._between = " " if self._spaced_target else ""
         self._finder = SpanFinder(source.vocabulary) if config.search.spans else None
         self._glossary = Glossary(glossary) if glossary else None
         self._functions: Any = _Functions()
@@ -74,7 +76,8 @@ class Lines(tf.Module):
         return [s.decode() for _, cut, spans in cuts if not spans for s in cut.sentences.numpy()]
 
     def _through(self, cut: Cut, lines: tf.Tensor, translate: Translate) -> Translations:
-        arguments = (translate(cut.sentences), cut, tf.size(lines))
+        terms = [self._functions(self._terms, cut.sentences)] if self._glossary else []
+        arguments = (translate(cut.sentences, *terms), cut, tf.size(lines))
         return tf.cond(
             tf.size(cut.spans) > 0,
             lambda: self._functions(self._join_spans, *arguments),
@@ -86,7 +89,7 @@ class Lines(tf.Module):
     ) -> Translations:
         """Translates lines again, with more and more of their terms as spans, until none lacks.
 
-        A span tells the model nothing of its meaning, so a term that the model uses is left to it.
+        A span tells the model nothing of its meaning, so it is the last resort.
         """
         units, found = self._functions(glossary.find, self._functions(self._parts, lines))
         owners = tf.gather(units.lines, found.starts)
@@ -114,6 +117,10 @@ class Lines(tf.Module):
         )
         lacks = tf.math.unsorted_segment_sum(tf.cast(lacks, tf.int32), owners, tf.size(lines)) > 0
         return result._replace(scores=tf.where(lacks, _MISSING, result.scores))
+
+    def _terms(self, sentences: tf.Tensor) -> tf.Tensor:
+        glossary: Any = self._glossary
+        return glossary.listed(sentences, self._between)
 
     def _parts(self, lines: tf.Tensor) -> Parts:
         return self._finder.parts(lines) if self._finder else whole(lines)
@@ -158,7 +165,7 @@ class Lines(tf.Module):
         is_first = tf.equal(tf.range(sentences.scores.shape[1]), 0)
         mean = tf.math.divide_no_nan(by_line(sentences.scores), searched[:, None])
         return Translations(
-            by_line(sentences.texts, " " if self._spaced_target else ""),
+            by_line(sentences.texts, self._between),
             tf.where(is_first | (searched[:, None] > 0), mean, _MISSING),
             searched,
             tf.nest.map_structure(by_line, sentences.details),

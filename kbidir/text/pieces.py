@@ -49,6 +49,11 @@ class SentencePiecePipeline(TextPipeline):
         ids = [i for i in range(FIRST_TEXT_ID, self.size) if not self._processor.is_byte(i)]
         return [piece.replace("▁", " ") for piece in self._processor.id_to_piece(ids)]
 
+    @property
+    def suffix_ids(self) -> Sequence[int]:
+        pieces = self._processor.id_to_piece(list(range(self.size)))
+        return [index for index, piece in enumerate(pieces) if piece[0].isalnum()]
+
     def is_spaced(self, language: str) -> bool:
         if not is_unspaced(language):
             return True

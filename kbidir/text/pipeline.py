@@ -36,6 +36,11 @@ class TextPipeline(ABC):
     def vocabulary(self) -> Sequence[str]:
         """The text of the tokens, without the reserved ones and bytes."""
 
+    @property
+    def suffix_ids(self) -> Sequence[int]:
+        """The ids that carry on the word before them, in a language with spaces."""
+        return ()
+
     @abstractmethod
     def is_spaced(self, language: str) -> bool:
         """Whether spaces stand between words, as in Chinese or Japanese that is segmented."""

@@ -37,7 +37,7 @@ _ADDRESS_PART = (
 )
 _ADDRESS = rf"(?:[.,;:!?']*(?:{_ADDRESS_PART}))"
 _LINK = (
-    rf"\b(?i:[a-z][a-z0-9+]*://|www\.|mailto:){_ADDRESS}+"
+    rf"(?i:[a-z0-9+]+://|\bwww\.|\bmailto:){_ADDRESS}+"
     r"|[\w\x{c0}-\x{52f}][\w\x{c0}-\x{52f}.%+'-]*@[\w\x{c0}-\x{52f}-]+(?:\.[\w-]*\w)+"
     rf"|\b(?:[\w-]+\.)+(?:com|org|net|edu|gov|io)\b(?:\.[a-z]{{2}}\b)?(?:/{_ADDRESS}*)?"
 )
@@ -49,7 +49,7 @@ _PLACEHOLDER = (
     r"|\{\{\{?[^{}]*\}\}\}?|\{%.*?%\}|[$%#]?\{ ?[^{} ]* ?\}"
 )
 # With the code, date or decimal that it is part of.
-_NUMBER = r"\b(?:[A-Z\d]+[-_/.,:])*[A-Za-z\d]*\d{5}[A-Za-z\d]*(?:[-_/.,:][A-Z\d]+\b)*|[０-９]{5,}"
+_NUMBER = r"(?:\b[A-Z\d]+[-_/.,:])*[A-Za-z\d]*\d{5}[A-Za-z\d]*(?:[-_/.,:][A-Z\d]+\b)*|[０-９]{5,}"
 # "$%d", "{a}/{b}" and "%dpx" are one span each.
 _VALUE = rf"(?:{_PLACEHOLDER}|{_NUMBER})(?:%%|[A-Za-z]{{1,2}}\b)?"
 _VALUES = rf"[$€£#+]?{_VALUE}(?:[-/:._=]?{_VALUE})*"

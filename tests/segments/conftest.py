@@ -33,7 +33,8 @@ class Desk:
     def __call__(self, lines, model=lambda sentence: sentence):
         self.seen = []
 
-        def translate(sentences):
+        def translate(sentences, *terms):
+            self.terms = [text.decode() for own in terms for text in own.numpy()]
             given = [sentence.decode().strip() for sentence in sentences.numpy()]
             self.seen += filter(None, given)
             texts = tf.constant([text and model(text) for text in given], tf.string)[:, None]

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbidir.segments.terms import Terms, units_of, whole
+from kbidir.symbols import MARKERS
 from tests.segments.conftest import Desk
 
 TERMS = {
@@ -47,7 +48,7 @@ def test_chinese_terms_match_inside_a_run_of_characters():
 
 def test_a_term_that_the_model_uses_is_left_to_it(desk):
     assert desk(["my cat"], lambda text: text.replace("cat", "Katze")) == ["my Katze"]
-    assert desk.seen == ["my cat"]
+    assert (desk.seen, desk.terms) == (["my cat"], [f"{MARKERS[0]} Katze"])
 
 
 def test_a_term_is_forced_once_forcing_another_has_lost_it(desk):
