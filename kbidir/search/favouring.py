@@ -11,7 +11,7 @@ from kbidir.search.stepper import Prediction, Stepper
 from kbidir.symbols import END, PAD, START
 
 # What a translation loses in log-probability for each term that it lacks. Set on validation data.
-TERM_WORTH = 8.0
+TERM_WORTH = 4.0
 
 # A hypothesis's progress in a term is how many of its tokens it has just written, or one of these.
 _INSIDE_A_WORD = -1

@@ -25,12 +25,17 @@ class Glossary(tf.Module):
         found = self._sources.longest(units)
         return units, found._replace(terms=tf.gather(self._target_of, found.terms))
 
-    def listed(self, sentences: tf.Tensor, between: str) -> tf.Tensor:
-        """Each sentence's target terms in one string, with a marker and `between` before each."""
+    def listed(self, sentences: tf.Tensor, between: str, times: tf.Tensor) -> tf.Tensor:
+        """Each sentence's target terms in one string, with a marker and `between` before each.
+
+        Search favours a term in proportion to the `times` that it is listed.
+        """
         units, found = self.find(whole(sentences))
         terms = MARKERS[0] + between + tf.gather(self._spellings, found.terms)
         owners = tf.gather(units.lines, found.starts)
-        return tf.strings.unsorted_segment_join(terms, owners, tf.size(sentences))
+        return tf.strings.unsorted_segment_join(
+            tf.repeat(terms, times), tf.repeat(owners, times), tf.size(sentences)
+        )
 
     def lacking(self, units: Parts, found: Matches, translations: tf.Tensor) -> tf.Tensor:
         """[M, n]: where translations [B, n] have a term less often than their line asks for it."""

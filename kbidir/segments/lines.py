@@ -20,6 +20,8 @@ from kbidir.text import TextPipeline
 from kbidir.text.span_syntax import MARKER, attaching
 
 _NO_WORDS = rf"[ [:punct:]]*(?:{MARKER}[ [:punct:]]*)+"
+# Favouring terms this much from the start would also move those that the model places well.
+_RETRY_FAVOUR = 2
 _MISSING = float("-inf")
 
 
@@ -65,7 +67,7 @@ class Lines(tf.Module):
         # Run eagerly, a `cond` traces only the branch that it takes: plain text stays quick.
         lines, plain, suspect = self._functions(self._cut_plain, lines)
         cut = tf.cond(suspect, lambda: self._functions(self._cut_spans, lines), lambda: plain)
-        result = self._through(cut, lines, translate)
+        result = self._through(cut, lines, translate, tf.constant(1))
         return (
             self._with_terms(self._glossary, lines, result, translate) if self._glossary else result
         )
@@ -75,8 +77,10 @@ class Lines(tf.Module):
         cuts = (self._functions(self._cut_plain, tf.constant([line])) for line in lines)
         return [s.decode() for _, cut, spans in cuts if not spans for s in cut.sentences.numpy()]
 
-    def _through(self, cut: Cut, lines: tf.Tensor, translate: Translate) -> Translations:
-        terms = [self._functions(self._terms, cut.sentences)] if self._glossary else []
+    def _through(
+        self, cut: Cut, lines: tf.Tensor, translate: Translate, favour: tf.Tensor
+    ) -> Translations:
+        terms = [self._functions(self._terms, cut.sentences, favour)] if self._glossary else []
         arguments = (translate(cut.sentences, *terms), cut, tf.size(lines))
         return tf.cond(
             tf.size(cut.spans) > 0,
@@ -87,7 +91,7 @@ class Lines(tf.Module):
     def _with_terms(
         self, glossary: Glossary, lines: tf.Tensor, result: Translations, translate: Translate
     ) -> Translations:
-        """Translates lines again, with more and more of their terms as spans, until none lacks.
+        """Translates lines again until no term lacks: once favouring terms more, then as spans.
 
         A span tells the model nothing of its meaning, so it is the last resort.
         """
@@ -97,30 +101,32 @@ class Lines(tf.Module):
         def lacking(result: Translations, forced: tf.Tensor) -> tf.Tensor:
             return self._functions(glossary.lacking, units, found, result.texts) & ~forced[:, None]
 
-        def again(result: Translations, forced: tf.Tensor, lacks: tf.Tensor) -> tuple[Any, ...]:
-            forced |= lacks[:, 0]
+        def again(
+            first: tf.Tensor, result: Translations, forced: tf.Tensor, lacks: tf.Tensor
+        ) -> tuple[Any, ...]:
+            forced |= lacks[:, 0] & ~first
             due = tf.unique(tf.boolean_mask(owners, lacks[:, 0])).y
             parts = self._functions(glossary.forced, units, found.where(forced))
             cut = self._functions(self._cut_parts, parts, tf.size(lines), due)
             result = tf.nest.map_structure(
                 lambda old, new: tf.tensor_scatter_nd_update(old, due[:, None], new),
                 result,
-                self._through(cut, due, translate),
+                self._through(cut, due, translate, tf.constant(_RETRY_FAVOUR)),
             )
-            return result, forced, lacking(result, forced)
+            return tf.constant(False), result, forced, lacking(result, forced)
 
         nothing = tf.zeros_like(owners, tf.bool)
-        result, _, lacks = tf.while_loop(
-            lambda result, forced, lacks: tf.reduce_any(lacks[:, 0]),
+        _, result, _, lacks = tf.while_loop(
+            lambda first, result, forced, lacks: tf.reduce_any(lacks[:, 0]),
             again,
-            (result, nothing, lacking(result, nothing)),
+            (tf.constant(True), result, nothing, lacking(result, nothing)),
         )
         lacks = tf.math.unsorted_segment_sum(tf.cast(lacks, tf.int32), owners, tf.size(lines)) > 0
         return result._replace(scores=tf.where(lacks, _MISSING, result.scores))
 
-    def _terms(self, sentences: tf.Tensor) -> tf.Tensor:
+    def _terms(self, sentences: tf.Tensor, favour: tf.Tensor) -> tf.Tensor:
         glossary: Any = self._glossary
-        return glossary.listed(sentences, self._between)
+        return glossary.listed(sentences, self._between, favour)
 
     def _parts(self, lines: tf.Tensor) -> Parts:
         return self._finder.parts(lines) if self._finder else whole(lines)

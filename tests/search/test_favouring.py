@@ -34,7 +34,9 @@ def test_every_translation_loses_a_terms_worth_for_each_that_it_lacks(direction)
     config = SearchConfig(beam=beam, nbest=beam, max_length=LONGEST, direction=direction)
     ranked = search(steppers, dict.fromkeys(tables), SOURCE, config, FORBIDDEN)
     for sentence, (name, found) in itertools.product(range(2), ranked.log_probs.items()):
-        for words, log_prob in zip(words_of(ranked, sentence), found.numpy()[sentence], strict=True):
+        for words, log_prob in zip(
+            words_of(ranked, sentence), found.numpy()[sentence], strict=True
+        ):
             own = tables[name].log_prob(sentence, words[:: -1 if name == "backward" else 1])
             missing = sum(lacks(words, term) for term in TERMS[sentence])
             # A term that begins where another try at it broke off may go unrewarded.

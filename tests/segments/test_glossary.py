@@ -56,7 +56,7 @@ def test_a_term_is_forced_once_forcing_another_has_lost_it(desk):
         return text.replace("cat", "Katze" if "US" in text else "Kater")
 
     assert desk(["a cat in the US"], model) == ["a Katze in the USA"]
-    assert len(desk.seen) == 3
+    assert len(desk.seen) == 4
 
 
 def test_a_term_is_used_as_often_as_it_occurs(desk):
