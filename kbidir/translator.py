@@ -74,6 +74,8 @@ class Translator:
         self.searcher = Searcher(models, readings, target, config, bool(glossary))
         self.lines = Lines(self.source, target, config, glossary)
         self.speller = None
+        if dictionary and config.search.unknown != "copy":
+            raise KbidirError('a dictionary is used only with search.unknown = "copy"')
         if isinstance(target, ThesisPipeline):
             self.speller = Speller(target.tokens, dictionary or {}, config.search.unknown == "keep")
         elif dictionary:

@@ -12,6 +12,7 @@ from kbidir.text.thesis.words import WordSplitter
 MARKER = RESERVED_TOKENS[UNKNOWN]
 # A marker takes with it the space that would be left over, if there is one.
 _MARKER_AND_SPACE = re.compile(rf"(?<![^\s(]){MARKER} +| ?{MARKER}(?![^\s.,;:!?)])|{MARKER}")
+_SENTENCE_PUNCTUATION = ".,;:!?¿¡…—\"'“”„‘’«»()[]。，、；：！？「」『』《》（）"
 
 Split = Callable[[str], list[str]]
 Count = Callable[[Sequence[str]], list[int]]
@@ -73,4 +74,6 @@ def _words(line: str, split: Split) -> list[str]:
 
 
 def _bare(word: str) -> str:
-    return word.strip("".join(c for c in word if unicodedata.category(c).startswith("P")))
+    """-5, 50% and C# keep their signs. Punctuation on its own is no word."""
+    is_word = any(unicodedata.category(character)[0] != "P" for character in word)
+    return word.strip(_SENTENCE_PUNCTUATION) if is_word else ""

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from kbidir.symbols import CLOSING_TAGS, OPENING_TAGS, SPANS
+from kbidir.symbols import CLOSING_TAGS, OPENING_TAGS, ORDERED_SPANS, SPANS
 
 
 def is_span(ids: tf.Tensor, among: range = SPANS) -> tf.Tensor:
@@ -12,7 +12,8 @@ def is_span(ids: tf.Tensor, among: range = SPANS) -> tf.Tensor:
 class SpanOrder:
     """Spans may change places, but a pair of tags moves as one, with the spans inside it.
 
-    They all keep their order where an id occurs twice, or where a tag's partner is elsewhere.
+    They all keep their order where an id occurs twice, where a tag's partner is elsewhere, or where
+    an ordered span meets the last opening tag, which stands for one that holds such a span.
     """
 
     def __init__(self, source: tf.Tensor, backward: bool) -> None:
@@ -29,9 +30,14 @@ class SpanOrder:
         steps = self._inward * (steps - tf.cast(is_span(source, CLOSING_TAGS), tf.int32))
         depths = tf.cumsum(steps, 1)
         outermost = tf.equal(depths, steps)
+
+        def has(ids: range) -> tf.Tensor:
+            return tf.reduce_any(is_span(source, ids), 1)
+
         in_order = (
             tf.reduce_any(tf.reduce_sum(offered, 1) > 1, 1)
             | tf.reduce_any(depths < 0, 1)
+            | (has(ORDERED_SPANS) & has(OPENING_TAGS[-1:]))
             | tf.not_equal(depths[:, -1], 0)
         )
 

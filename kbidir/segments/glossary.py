@@ -5,9 +5,10 @@ from collections.abc import Mapping
 import tensorflow as tf
 
 from kbidir.segments.spans import Parts
+from kbidir.segments.strings import split_around
 from kbidir.segments.terms import Matches, Terms, units_of, whole
 from kbidir.symbols import MARKERS
-from kbidir.text.span_syntax import TEXT, WORD
+from kbidir.text.span_syntax import FOREIGN, SPAN, TEXT, WORD
 
 
 class Glossary(tf.Module):
@@ -40,8 +41,9 @@ class Glossary(tf.Module):
     def lacking(self, units: Parts, found: Matches, translations: tf.Tensor) -> tf.Tensor:
         """[M, n]: where translations [B, n] have a term less often than their line asks for it."""
         size, nbest = tf.size(self._spellings, tf.int64), tf.shape(translations, tf.int64)[1]
-        written = units_of(whole(tf.reshape(translations, [-1])))
-        used = self._targets.occurrences(written)
+        texts, rows, is_span = split_around(tf.reshape(translations, [-1]), SPAN)
+        written = units_of(Parts(texts, tf.where(is_span, WORD, TEXT), rows))
+        used = self._targets.longest(written)
         uses = tf.gather(written.lines, used.starts) * size + used.terms
         rows = tf.gather(units.lines, found.starts)[:, None] * nbest + tf.range(nbest)
         wanted = rows * size + found.terms[:, None]
@@ -53,9 +55,12 @@ class Glossary(tf.Module):
         is_first = tf.equal(places, tf.gather(found.starts, owners))
         targets = tf.gather(self._spellings, tf.gather(found.terms, owners))
         spots = places[:, None]
+        # Among foreign words, a term stays part of their span.
+        foreign = tf.equal(tf.gather(units.kinds, places), FOREIGN)
+        kinds = tf.where(foreign, FOREIGN, tf.where(is_first, WORD, TEXT))
         return Parts(
             tf.tensor_scatter_nd_update(units.texts, spots, tf.where(is_first, targets, "")),
-            tf.tensor_scatter_nd_update(units.kinds, spots, tf.where(is_first, WORD, TEXT)),
+            tf.tensor_scatter_nd_update(units.kinds, spots, kinds),
             units.lines,
         )
 

@@ -19,7 +19,8 @@ from kbidir.segments.terms import whole
 from kbidir.text import TextPipeline
 from kbidir.text.span_syntax import MARKER, attaching
 
-_NO_WORDS = rf"[ [:punct:]]*(?:{MARKER}[ [:punct:]]*)+"
+# The model would invent a sentence for these. It does translate a Chinese or Japanese stop.
+_NO_WORDS = rf"[^\pL\pN。！？]*(?:{MARKER}|[^\PP。！？]|\pS)[^\pL\pN。！？]*"
 # Favouring terms this much from the start would also move those that the model places well.
 _RETRY_FAVOUR = 2
 _MISSING = float("-inf")
@@ -40,8 +41,8 @@ Translate = Callable[..., Translations]
 
 class Cut(NamedTuple):
     sentences: tf.Tensor  # [N], for the model
+    passing: tf.Tensor  # [N], instead of a sentence that has no words
     lines: tf.Tensor  # [N], the line that each is in
-    passing: tf.Tensor  # [N], instead of a sentence that is nothing but spans
     spans: tf.Tensor  # [M]
     keys: tf.Tensor  # [M]
 
@@ -85,7 +86,7 @@ class Lines(tf.Module):
         return tf.cond(
             tf.size(cut.spans) > 0,
             lambda: self._functions(self._join_spans, *arguments),
-            lambda: self._functions(self._join, *arguments),
+            lambda: self._functions(self._join_plain, *arguments),
         )
 
     def _with_terms(
@@ -134,7 +135,7 @@ class Lines(tf.Module):
     def _cut_plain(self, lines: tf.Tensor) -> tuple[tf.Tensor, Cut, tf.Tensor]:
         lines = cleaned(lines)
         sentences, owners = split_sentences(lines, self._language)
-        cut = Cut(sentences, owners, tf.zeros_like(sentences), sentences[:0], owners[:0])
+        cut = Cut(*_with_passing(sentences), owners, sentences[:0], owners[:0])
         return lines, cut, tf.reduce_any(self._finder.suspects(lines) if self._finder else False)
 
     def _cut_spans(self, lines: tf.Tensor) -> Cut:
@@ -147,13 +148,13 @@ class Lines(tf.Module):
         owners = tf.gather(ranks, parts.lines)
         order = tf.argsort(owners, stable=True)[tf.math.count_nonzero(owners < 0) :]
         parts = Parts(*(tf.gather(part, order) for part in parts._replace(lines=owners)))
-        masked, spans = parts.masked(tf.size(due))
+        masked, spans = parts.masked(tf.size(due), self.spaced_source)
         sentences, owners = split_masked(masked, self._language)
-        sentences, keys = numbered(sentences)
-        passes = tf.strings.regex_full_match(sentences, _NO_WORDS)
-        for_model = tf.where(passes, "", rewritten(sentences, attaching(self.spaced_source)))
+        fixed = tf.gather(parts.tags_with_placeholders(tf.size(due)), owners)
+        sentences, keys = numbered(sentences, fixed)
+        sentences, passing = _with_passing(sentences)
         return Cut(
-            for_model, owners, tf.where(passes, tf.strings.strip(sentences), ""), spans, keys
+            rewritten(sentences, attaching(self.spaced_source)), passing, owners, spans, keys
         )
 
     def _join(self, sentences: Translations, cut: Cut, count: tf.Tensor) -> Translations:
@@ -177,10 +178,19 @@ class Lines(tf.Module):
             tf.nest.map_structure(by_line, sentences.details),
         )
 
+    def _join_plain(self, sentences: Translations, cut: Cut, count: tf.Tensor) -> Translations:
+        texts = sentences.texts + cut.passing[:, None]
+        return self._join(sentences._replace(texts=texts), cut, count)
+
     def _join_spans(self, sentences: Translations, cut: Cut, count: tf.Tensor) -> Translations:
         texts = restored(sentences.texts + cut.passing[:, None], cut.spans, cut.keys)
         lines = self._join(sentences._replace(texts=texts), cut, count)
         return lines._replace(texts=detached(lines.texts, self._spaced_target))
+
+
+def _with_passing(sentences: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    passes = tf.strings.regex_full_match(sentences, _NO_WORDS)
+    return tf.where(passes, "", sentences), tf.where(passes, tf.strings.strip(sentences), "")
 
 
 class _Functions:

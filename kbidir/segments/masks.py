@@ -11,12 +11,14 @@ import tensorflow as tf
 
 from kbidir.symbols import MARKERS
 from kbidir.text.characters import CONTROLS
-from kbidir.text.span_syntax import BLOCK, CLOSING, EMOJI, OPENING, ORDERED, WORD
+from kbidir.text.span_syntax import BLOCK, CLOSING, EMOJI, FOREIGN, OPENING, ORDERED, WORD
 
-WORDLIKE = (WORD, ORDERED, EMOJI)
-SPAN_KINDS = (*WORDLIKE, OPENING, CLOSING, BLOCK)
+WORDLIKE = (WORD, ORDERED, EMOJI, FOREIGN)
+SPAN_KINDS = tuple(sorted([*WORDLIKE, OPENING, CLOSING, BLOCK]))
 MASKS = ("", *(chr(0x10 + kind) for kind in SPAN_KINDS))
 ENDS = ("", *map(chr, SPAN_KINDS))
+# Inside those, at a side where the span touched a letter, as in "v{version}".
+TOUCHING = "\x0e"
 
 _NOT_TEXT = "[" + "".join(f"\\x{{{ord(c):x}}}" for c in CONTROLS + MARKERS if c != "\n") + "]"
 

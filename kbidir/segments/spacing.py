@@ -2,14 +2,14 @@
 
 import tensorflow as tf
 
-from kbidir.segments.masks import SPAN_KINDS, WORDLIKE, ends, masks
+from kbidir.segments.masks import SPAN_KINDS, TOUCHING, WORDLIKE, ends, masks
 from kbidir.segments.strings import rewritten
 from kbidir.text.span_syntax import BLOCK, CLOSING, LETTER, OPENING
 
 _BEGIN, _END = masks(*WORDLIKE), ends(*WORDLIKE)
-_OPENING_TAG = rf"{masks(OPENING)}[^\x01-\x06]*{ends(OPENING)}"
+_OPENING_TAG = rf"{masks(OPENING)}[^\x01-\x07]*{ends(OPENING)}"
 # No space follows these.
-_OPENER = r"""^|[(\[{¿¡$€£#]|(?:^|[ (\[])["„“‚‘'«]|\p{L}[-'’]|[^ ]/"""
+_OPENER = r"""^|[\p{Ps}¿¡$€£#]|(?:^|[ (\[])["„“‚‘'«]|\p{L}[-'’]|[^ ]/"""
 
 _DETACH = {
     True: (
@@ -20,17 +20,20 @@ _DETACH = {
         (f"({_OPENER}) ({masks(*WORDLIKE, OPENING)})", r"\1\2"),
         (f" +({masks(CLOSING, BLOCK)})", r"\1"),
         (f"({ends(BLOCK)}) +", r"\1"),
+        (f"({LETTER}) +({masks(*SPAN_KINDS)}{TOUCHING})", r"\1\2"),
+        (f"({TOUCHING}{ends(*SPAN_KINDS)}) +({LETTER})", r"\1\2"),
     ),
     # Only where a span would run into what stands beside it.
     False: (
-        (rf"(\w{_END}?)({_BEGIN}\w)", r"\1 \2"),
+        (rf"([!-~]{_END})({_BEGIN}[!-~])", r"\1 \2"),
+        (rf"(\w)({_BEGIN}\w)", r"\1 \2"),
         (rf"(\w{_END})(\w)", r"\1 \2"),
-        (rf"((?:://|www\.)[^\x01-\x06]*{_END})({LETTER}|{_BEGIN})", r"\1 \2"),
+        (rf"((?:://|www\.)[^\x01-\x07]*{_END})({LETTER}|{_BEGIN})", r"\1 \2"),
     ),
 }
 
 
 def detached(lines: tf.Tensor, spaced: bool) -> tf.Tensor:
     """Plain text, from lines whose spans stand between their masks and ends."""
-    bare = (f"{masks(*SPAN_KINDS)}|{ends(*SPAN_KINDS)}", "")
+    bare = (f"{masks(*SPAN_KINDS)}|{ends(*SPAN_KINDS)}|{TOUCHING}", "")
     return rewritten(lines, [*_DETACH[spaced], bare])

@@ -1,11 +1,11 @@
 """Takes protected spans out of text, and puts them into its translation."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from kbidir.segments.masks import ENDS, MASKS, SPAN_KINDS, masks
+from kbidir.segments.masks import ENDS, MASKS, SPAN_KINDS, TOUCHING, masks
 from kbidir.segments.scripts import foreign_words
 from kbidir.segments.strings import positions_in, run_starts, split_around
 from kbidir.symbols import MARKERS, SPANS
@@ -22,13 +22,49 @@ class Parts(NamedTuple):
     kinds: tf.Tensor  # [P]
     lines: tf.Tensor  # [P], the line that each is in
 
-    def masked(self, line_count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    def masked(self, line_count: tf.Tensor, spaced: bool) -> tuple[tf.Tensor, tf.Tensor]:
         """The lines with a mask for each span, and the spans [M] between their masks and ends."""
-        is_span = self.kinds > syntax.TEXT
-        begins, ends = (tf.gather(marks, self.kinds) for marks in (MASKS, ENDS))
-        texts = tf.where(is_span, begins, self.texts)
-        lines = tf.strings.unsorted_segment_join(texts, self.lines, line_count)
-        return lines, tf.boolean_mask(begins + self.texts + ends, is_span)
+        texts, kinds, lines = self._with_whole_phrases()
+        is_span = kinds > syntax.TEXT
+        begins, ends = (tf.gather(marks, kinds) for marks in (MASKS, ENDS))
+        masked = tf.strings.unsorted_segment_join(
+            tf.where(is_span, begins, texts), lines, line_count
+        )
+        if spaced:
+            # A link must not run into a word, wherever it stood.
+            may_touch = ~tf.strings.regex_full_match(texts, "[^<].*[/@.].*")
+            prose = tf.where(is_span, "", texts)
+
+            def touching(neighbour: Callable[..., tf.Tensor], pattern: str) -> tf.Tensor:
+                touches = tf.strings.regex_full_match(neighbour(prose, ""), pattern)
+                touches &= may_touch & tf.equal(neighbour(lines, -1), lines)
+                return tf.where(touches, TOUCHING, "")
+
+            begins += touching(_before, f"(?s).*{syntax.LETTER}")
+            ends = touching(_after, f"(?s){syntax.LETTER}.*") + ends
+        return masked, tf.boolean_mask(begins + texts + ends, is_span)
+
+    def tags_with_placeholders(self, line_count: tf.Tensor) -> tf.Tensor:
+        """Whether each line has a tag such as <a href="%s">."""
+        holds = tf.strings.regex_full_match(self.texts, f"<.*(?:{syntax.UNNUMBERED}).*")
+        holds = tf.cast(holds & tf.equal(self.kinds, syntax.OPENING), tf.int32)
+        return tf.math.unsorted_segment_sum(holds, self.lines, line_count) > 0
+
+    def _with_whole_phrases(self) -> "Parts":
+        """Joins the foreign words that a search for terms took apart."""
+        foreign = tf.where(tf.equal(self.kinds, syntax.FOREIGN), self.lines, -1)
+        starts = (foreign < 0) | tf.not_equal(foreign, _before(foreign, -1))
+        phrases, firsts = tf.cumsum(tf.cast(starts, tf.int32)) - 1, tf.where(starts)[:, 0]
+        texts = tf.strings.unsorted_segment_join(self.texts, phrases, tf.size(firsts))
+        return Parts(texts, tf.gather(self.kinds, firsts), tf.gather(self.lines, firsts))
+
+
+def _before(values: tf.Tensor, first: Any) -> tf.Tensor:
+    return tf.pad(values, [[1, 0]], constant_values=first)[:-1]
+
+
+def _after(values: tf.Tensor, last: Any) -> tf.Tensor:
+    return tf.pad(values, [[0, 1]], constant_values=last)[1:]
 
 
 class SpanFinder:
@@ -37,7 +73,11 @@ class SpanFinder:
     def __init__(self, vocabulary: Sequence[str]) -> None:
         foreign, familiar = foreign_words(vocabulary)
         self._pattern = f"{syntax.SPAN}|{foreign}"
-        self._kinds = [(syntax.TEXT, "|".join(familiar)), *syntax.KIND_PATTERNS]
+        self._kinds = [
+            (syntax.TEXT, "|".join(familiar)),
+            *syntax.KIND_PATTERNS,
+            (syntax.WORD, syntax.SPAN),
+        ]
 
     def suspects(self, lines: tf.Tensor) -> tf.Tensor:
         """False for lines [B] that surely have no span."""
@@ -46,7 +86,7 @@ class SpanFinder:
     def parts(self, lines: tf.Tensor) -> Parts:
         texts, owners, matched = split_around(lines, self._pattern)
         spans = tf.where(matched, texts, "")
-        found = tf.fill(tf.shape(texts), syntax.WORD)
+        found = tf.fill(tf.shape(texts), syntax.FOREIGN)
         for kind, pattern in reversed(self._kinds):
             found = tf.where(tf.strings.regex_full_match(spans, pattern), kind, found)
         found = tf.where(matched, found, syntax.TEXT)
@@ -62,16 +102,19 @@ class SpanFinder:
         return Parts(texts, found, owners)
 
 
-def numbered(sentences: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+def numbered(sentences: tf.Tensor, fixed: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """Sentences with a marker for each mask, and a key [M] for each span: its sentence and marker.
 
     Markers are handed out in turn, so a sentence with few spans has a different one for each.
+    Where `fixed` [N] is true, all tags get the last one, which makes `SpanOrder` keep their order.
     """
     texts, owners, is_mask = split_around(sentences, masks(*SPAN_KINDS))
     group = tf.gather(_GROUP_OF_KIND, positions_in(MASKS, texts))
     members = tf.one_hot(tf.where(is_mask, group, -1), len(_GROUPS), dtype=tf.int32)
     earlier = tf.cumsum(members, exclusive=True)
     turn = tf.reduce_sum((earlier - tf.gather(earlier, run_starts(owners))) * members, 1)
+    is_tag = tf.strings.regex_full_match(texts, masks(syntax.OPENING, syntax.CLOSING))
+    turn = tf.where(is_tag & tf.gather(fixed, owners), -1, turn)
     first = tf.gather([ids.start - SPANS.start for ids in _GROUPS], group)
     marker = first + turn % tf.gather([len(ids) for ids in _GROUPS], group)
     texts = tf.where(is_mask, tf.gather(list(MARKERS), marker), texts)

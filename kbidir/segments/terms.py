@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from kbidir.segments.spans import Parts
-from kbidir.segments.strings import rewritten, split_after
-from kbidir.text.span_syntax import TEXT, UNSPACED_SCRIPTS
+from kbidir.segments.strings import rewritten, run_starts, split_after
+from kbidir.text.span_syntax import FOREIGN, TEXT, UNSPACED_SCRIPTS
 
 # A term begins and ends where a unit does: a word, a run of spaces, or any other character.
 _UNIT = rf"(?s)(?:[^\P{{L}}{UNSPACED_SCRIPTS}]|[\p{{N}}\p{{M}}_])+|\p{{Z}}+|.\p{{M}}*"
+# Equals that overlap in a chain are settled one a round, so a long line has a new start this often.
+_STRETCH = 128
 _ALIKE = ((r"\p{Z}+", " "), ("’", "'"))
 
 
@@ -36,7 +38,8 @@ def whole(lines: tf.Tensor) -> Parts:
 
 def units_of(parts: Parts) -> Parts:
     """The same lines in finer parts. A span stays whole, so that no term is found inside a link."""
-    texts, within = split_after(parts.texts, _UNIT, tf.equal(parts.kinds, TEXT))
+    is_prose = tf.equal(parts.kinds, TEXT) | tf.equal(parts.kinds, FOREIGN)
+    texts, within = split_after(parts.texts, _UNIT, is_prose)
     return Parts(texts, tf.gather(parts.kinds, within), tf.gather(parts.lines, within))
 
 
@@ -61,7 +64,7 @@ class Terms(tf.Module):
             beginnings[so_far[term]] = 1
         self._beginnings = _table(beginnings)
 
-    def occurrences(self, units: Parts) -> Matches:
+    def _occurrences(self, units: Parts) -> Matches:
         """All of them, overlapping or not. Each run of units grows while a term begins so."""
         written = tf.concat([rewritten(units.texts, _ALIKE), [""]], 0)
         spellings = tf.stack([written, _lower(written)], 1)
@@ -91,10 +94,12 @@ class Terms(tf.Module):
         count = tf.size(units.texts, tf.int64)
         sizes = tf.cast(tf.strings.length(units.texts, "UTF8_CHAR"), tf.int64)
         offsets = tf.concat([[0], tf.cumsum(sizes)], 0)
+        turns = (tf.range(count) - run_starts(units.lines)) % _STRETCH
 
         def settle(rivals: Matches, won: Matches) -> tuple[Matches, Matches]:
             starts, stops = rivals.starts, rivals.starts + rivals.lengths
-            rank = (tf.gather(offsets, stops) - tf.gather(offsets, starts)) * count - starts
+            size = tf.gather(offsets, stops) - tf.gather(offsets, starts)
+            rank = (size * _STRETCH - tf.gather(turns, starts)) * count - starts
             places, owners = rivals.covered()
 
             def highest_beside(values: tf.Tensor) -> tf.Tensor:
@@ -108,7 +113,7 @@ class Terms(tf.Module):
         return tf.while_loop(
             lambda rivals, won: tf.size(rivals.starts) > 0,
             settle,
-            (self.occurrences(units), _none()),
+            (self._occurrences(units), _none()),
             (_ANY_NUMBER, _ANY_NUMBER),
         )[1]
 

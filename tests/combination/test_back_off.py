@@ -25,6 +25,7 @@ def replaced(ours, other, language="en"):
         ("we saw the casimir <unk>", "we met a Casimir force", "we saw the casimir force"),
         ("we saw <unk> <unk>.", "New York, we met.", "we saw New York."),
         ("<unk> saw the <unk>", "Ann met a yak", "Ann saw the yak"),
+        ("we saw <unk> <unk>", "we saw (C#), -5%.", "we saw C# -5%"),
         ("we saw the <unk>", "Ann saw the yak", "we saw the yak"),  # equally rare: the nearer
         ("<unk> saw the <unk>", "saw the yak", "saw the yak"),  # too few: the nearer marker
         ("we saw the <unk>, a <unk>-force", "We saw!", "we saw the, a -force"),

@@ -17,6 +17,10 @@ TERMS = {
     "C++": "Cpp",
     "人工智能": "KI",
     "智能": "klug",
+    "Яблоко": "Apfel",
+    "user": "Nutzer",
+    "wine": "Wein",
+    "rosé": "rosa Wein",
 }
 
 
@@ -35,6 +39,8 @@ def desk():
         ("a cafe\u0301 by ISO 27001 in C++", "a Kaffeehaus by Norm in Cpp"),
         ("see www.a.org/cat or <b>cat</b>", "see www.a.org/cat or <b>Katze</b>"),
         ("cat", "Katze"),
+        ("my Большое Яблоко Сад here", "my Большое Apfel Сад here"),
+        ("a user {Nutzer}", "a Nutzer {Nutzer}"),
         ("", ""),
     ],
 )
@@ -57,6 +63,12 @@ def test_a_term_is_forced_once_forcing_another_has_lost_it(desk):
 
     assert desk(["a cat in the US"], model) == ["a Katze in the USA"]
     assert len(desk.seen) == 4
+
+
+def test_a_longer_target_term_does_not_stand_for_one_inside_it(desk):
+    assert desk(["rosé or wine"], lambda text: text.replace("rosé", "rosa Wein")) == [
+        "rosa Wein or Wein"
+    ]
 
 
 def test_a_term_is_used_as_often_as_it_occurs(desk):

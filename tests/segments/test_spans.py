@@ -5,8 +5,10 @@ import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kbidir.search.span_order import SpanOrder
 from kbidir.segments.scripts import foreign_words
-from kbidir.symbols import MARKERS
+from kbidir.symbols import MARKERS, START
+from kbidir.symbols import SPANS as SPAN_IDS
 from tests.segments.conftest import Desk
 
 SPANS = [
@@ -24,6 +26,23 @@ SPANS = [
         "{a}/{b}",
         "%dpx",
         "%s48213",
+        "youtu.be/dQw4",
+        "https://a.org/文档/指南.pdf",
+        "%1",
+        "$name",
+        "{0, number}",
+        "%Y-%m-%d",
+        "<%= x %>",
+        "<code>a b. C</code>",
+        "**{name}**",
+        "`%s`",
+        "@{user}",
+        "key=%s",
+        "a_{n}_b.txt",
+        "<ann@a.org>",
+        "&#128512;",
+        "‼",
+        '<img src="{% url "a" %}">',
         "12345",
     ),
     *("3.14159", "AB-123456-X", "+4915112345678", '<img src="a>b.png">', "<x id='1'/>", "<Enter>"),
@@ -64,7 +83,10 @@ def test_a_span_is_hidden_from_the_model_and_comes_back_whole(english, span):
         "3.5 or 30,000 or 1999",
         "50% sure, 100%ig",
         "a < b > c",
-        "“so” – Dvořák’s cafe\u0301 ©",
+        "x<y and y>z",
+        "a 50%-discount",
+        "I <3 you >_<",
+        "“so” – Dvořák’s cafe\u0301",
         "<3",
     ],
 )
@@ -103,6 +125,10 @@ def test_spans_follow_their_markers_when_the_model_reorders_them(english):
         ("Call Dr. {name}", ["Call Dr."]),
         ("Go <b>on here. And</b> there.", ["Go on here.", "And there."]),
         ("{a} - {b}", []),
+        ("<p>…</p>【{a}】", []),
+        ("***", []),
+        ("a List<String> of 5 μm, v{n}", ["a List of 5 m, v"]),
+        ("say H<sub>2</sub>O now", ["say H O now"]),
     ],
 )
 def test_markup_keeps_its_shape_and_the_model_sees_sentences(english, line, seen):
@@ -126,6 +152,15 @@ def test_the_target_language_decides_the_spaces(chinese):
 
 def test_a_marker_in_the_text_or_one_too_many_from_the_model_brings_no_span(english):
     assert english([f"a{MARKERS[0]}b {{c}} d"], lambda text: text + MARKERS[0]) == ["a b {c} d"]
+
+
+@pytest.mark.parametrize("other", ['<a href="%s">it</a>', "https://a.org/%s", "%d"])
+def test_unnumbered_placeholders_keep_their_order_wherever_they_stand(english, other):
+    english([f"at %s see {other} now"])
+    ids = [SPAN_IDS[MARKERS.index(mark)] for mark in re.findall(f"[{MARKERS}]", english.seen[0])]
+    order = SpanOrder(tf.constant([ids]), backward=True)
+    allowed = order.allowed(tf.constant([[START]]), tf.constant([0]))[0].numpy()
+    assert [SPAN_IDS[place] for place in allowed.nonzero()[0]] == ids[-1:]
 
 
 def test_spans_can_be_turned_off():
