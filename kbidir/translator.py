@@ -73,6 +73,8 @@ class Translator:
         readings = [self.sources.index(pipeline) for pipeline in own]
         self.searcher = Searcher(models, readings, target, config, bool(glossary))
         self.lines = Lines(self.source, target, config, glossary)
+        self._details = dict.fromkeys(["capped", "confidence", *self.searcher.judges], tf.float32)
+        self._details["untranslated"] = tf.string
         self.speller = None
         if dictionary and config.search.unknown != "copy":
             raise KbidirError('a dictionary is used only with search.unknown = "copy"')
@@ -128,7 +130,7 @@ class Translator:
         found = []
         for window in windows(iter(lines), WINDOW):
             texts = tf.constant([line.encode(errors="replace") for line in window])
-            found += self._listed(self.lines.translate(texts, translate))
+            found += self._listed(self.lines.translate(texts, translate, self._details))
         return found
 
     def _sentences(
@@ -143,9 +145,11 @@ class Translator:
         batches = by_length(lengths, self.config.search.batch_size, self.searcher.batch_tokens)
 
         shape = (len(texts), self.config.search.nbest)
-        numbers = ("scores", "capped", "confidence", *self.searcher.judges)
-        results: dict[str, np.ndarray] = {name: np.zeros(shape, np.float32) for name in numbers}
-        results |= {name: np.full(shape, "", object) for name in ("texts", "untranslated")}
+        dtypes = {"texts": tf.string, "scores": tf.float32} | self._details
+        results = {
+            name: np.full(shape, "", object) if dtype == tf.string else np.zeros(shape, np.float32)
+            for name, dtype in dtypes.items()
+        }
 
         def translate(batch: np.ndarray) -> None:
             own = rows[batch]
@@ -162,10 +166,7 @@ class Translator:
             self.searcher.search.get_concrete_function()  # or both threads would wait to trace it
         with ThreadPoolExecutor(BATCHES_AT_ONCE) as pool:
             list((pool.map if len(batches) > 1 else map)(translate, batches))
-        tensors = {
-            name: tf.constant(values, tf.string if values.dtype == object else None)
-            for name, values in results.items()
-        }
+        tensors = {name: tf.constant(values, dtypes[name]) for name, values in results.items()}
         counts = tf.constant(searched.astype(np.float32))
         return Translations(tensors.pop("texts"), tensors.pop("scores"), counts, tensors)
 

@@ -32,7 +32,7 @@ def serving_module(translator: Translator) -> tuple[tf.Module, dict[str, object]
         lengths = tf.strings.length(lines, "UTF8_CHAR")
         tf.debugging.assert_less_equal(lengths, MAX_LINE_CHARACTERS, too_long)
         translate = functools.partial(_translate, translator, module)
-        found = module.lines.translate(lines, translate) if raw else translate(lines)
+        found = module.lines.translate(lines, translate, {}) if raw else translate(lines)
         return {"translation": found.texts[:, 0], "score": found.scores[:, 0]}
 
     module.serve = serve

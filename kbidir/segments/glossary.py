@@ -12,8 +12,10 @@ from kbidir.text.span_syntax import FOREIGN, SPAN, TEXT, WORD
 
 
 class Glossary(tf.Module):
-    def __init__(self, entries: Mapping[str, str]) -> None:
+    def __init__(self, entries: Mapping[str, str], between: str) -> None:
+        """`between` is what stands between two of the target's words."""
         super().__init__()
+        self._between = between
         numbers = {target: number for number, target in enumerate(dict.fromkeys(entries.values()))}
         self._sources = Terms(list(entries), any_case=True)
         self._targets = Terms(list(numbers), any_case=False)
@@ -26,13 +28,13 @@ class Glossary(tf.Module):
         found = self._sources.longest(units)
         return units, found._replace(terms=tf.gather(self._target_of, found.terms))
 
-    def listed(self, sentences: tf.Tensor, between: str, times: tf.Tensor) -> tf.Tensor:
-        """Each sentence's target terms in one string, with a marker and `between` before each.
+    def listed(self, sentences: tf.Tensor, times: tf.Tensor) -> tf.Tensor:
+        """Each sentence's target terms in one string, with a marker before each.
 
         Search favours a term in proportion to the `times` that it is listed.
         """
         units, found = self.find(whole(sentences))
-        terms = MARKERS[0] + between + tf.gather(self._spellings, found.terms)
+        terms = MARKERS[0] + self._between + tf.gather(self._spellings, found.terms)
         owners = tf.gather(units.lines, found.starts)
         return tf.strings.unsorted_segment_join(
             tf.repeat(terms, times), tf.repeat(owners, times), tf.size(sentences)

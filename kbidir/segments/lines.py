@@ -56,87 +56,94 @@ class Lines(tf.Module):
         glossary: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__()
-        self._language = config.data.source
+        self._language, self._nbest = config.data.source, config.search.nbest
         self.spaced_source = source.is_spaced(config.data.source)
         self._spaced_target = target.is_spaced(config.data.target)
         self._between = " " if self._spaced_target else ""
         self._finder = SpanFinder(source.vocabulary) if config.search.spans else None
-        self._glossary = Glossary(glossary) if glossary else None
+        self._glossary = Glossary(glossary, self._between) if glossary else None
         self._functions: Any = _Functions()
 
-    def translate(self, lines: tf.Tensor, translate: Translate) -> Translations:
+    def translate(
+        self, lines: tf.Tensor, translate: Translate, details: Mapping[str, tf.DType]
+    ) -> Translations:
+        """`details` names those that `translate` gives."""
+        if self._glossary:
+            return self._with_terms(self._glossary, cleaned(lines), translate, details)
         # Run eagerly, a `cond` traces only the branch that it takes: plain text stays quick.
-        lines, plain, suspect = self._functions(self._cut_plain, lines)
+        lines, plain, suspect, alone = self._functions(self._cut_plain, lines)
         cut = tf.cond(suspect, lambda: self._functions(self._cut_spans, lines), lambda: plain)
-        result = self._through(cut, lines, translate, tf.constant(1))
-        return (
-            self._with_terms(self._glossary, lines, result, translate) if self._glossary else result
+        found = translate(cut.sentences)
+        # Joining would be a tenth of the time for one short sentence.
+        return tf.cond(
+            alone & ~suspect & tf.reduce_all(found.searched > 0),
+            lambda: found,
+            lambda: self._joined(found, cut, tf.size(lines)),
         )
 
     def plain_sentences(self, lines: list[str]) -> list[str]:
         """The sentences of those lines that have no spans."""
         cuts = (self._functions(self._cut_plain, tf.constant([line])) for line in lines)
-        return [s.decode() for _, cut, spans in cuts if not spans for s in cut.sentences.numpy()]
+        return [s.decode() for _, cut, spans, _ in cuts if not spans for s in cut.sentences.numpy()]
 
-    def _through(
-        self, cut: Cut, lines: tf.Tensor, translate: Translate, favour: tf.Tensor
-    ) -> Translations:
-        terms = [self._functions(self._terms, cut.sentences, favour)] if self._glossary else []
-        arguments = (translate(cut.sentences, *terms), cut, tf.size(lines))
+    def _joined(self, sentences: Translations, cut: Cut, count: tf.Tensor) -> Translations:
         return tf.cond(
             tf.size(cut.spans) > 0,
-            lambda: self._functions(self._join_spans, *arguments),
-            lambda: self._functions(self._join_plain, *arguments),
+            lambda: self._functions(self._join_spans, sentences, cut, count),
+            lambda: self._functions(self._join_plain, sentences, cut, count),
         )
 
     def _with_terms(
-        self, glossary: Glossary, lines: tf.Tensor, result: Translations, translate: Translate
+        self,
+        glossary: Glossary,
+        lines: tf.Tensor,
+        translate: Translate,
+        details: Mapping[str, tf.DType],
     ) -> Translations:
-        """Translates lines again until no term lacks: once favouring terms more, then as spans.
+        """Translates lines until no term lacks: favouring terms, then more so, then as spans.
 
         A span tells the model nothing of its meaning, so it is the last resort.
         """
         units, found = self._functions(glossary.find, self._functions(self._parts, lines))
-        owners = tf.gather(units.lines, found.starts)
+        owners, count = tf.gather(units.lines, found.starts), tf.size(lines)
 
-        def lacking(result: Translations, forced: tf.Tensor) -> tf.Tensor:
-            return self._functions(glossary.lacking, units, found, result.texts) & ~forced[:, None]
-
-        def again(
-            first: tf.Tensor, result: Translations, forced: tf.Tensor, lacks: tf.Tensor
-        ) -> tuple[Any, ...]:
-            forced |= lacks[:, 0] & ~first
-            due = tf.unique(tf.boolean_mask(owners, lacks[:, 0])).y
+        def attempt(turn: tf.Tensor, due: tf.Tensor, forced: tf.Tensor, result: Any) -> Any:
             parts = self._functions(glossary.forced, units, found.where(forced))
-            cut = self._functions(self._cut_parts, parts, tf.size(lines), due)
+            cut = self._functions(self._cut_parts, parts, count, due)
+            favour = tf.where(turn > 0, _RETRY_FAVOUR, 1)
+            terms = self._functions(glossary.listed, cut.sentences, favour)
             result = tf.nest.map_structure(
                 lambda old, new: tf.tensor_scatter_nd_update(old, due[:, None], new),
                 result,
-                self._through(cut, due, translate, tf.constant(_RETRY_FAVOUR)),
+                self._joined(translate(cut.sentences, terms), cut, tf.size(due)),
             )
-            return tf.constant(False), result, forced, lacking(result, forced)
+            lacks = self._functions(glossary.lacking, units, found, result.texts) & ~forced[:, None]
+            faults = tf.math.unsorted_segment_sum(tf.cast(lacks, tf.int32), owners, count) > 0
+            result = result._replace(scores=tf.where(faults, _MISSING, result.scores))
+            return turn + 1, tf.where(faults[:, 0])[:, 0], forced | lacks[:, 0] & (turn > 0), result
 
-        nothing = tf.zeros_like(owners, tf.bool)
-        _, result, _, lacks = tf.while_loop(
-            lambda first, result, forced, lacks: tf.reduce_any(lacks[:, 0]),
-            again,
-            (tf.constant(True), result, nothing, lacking(result, nothing)),
+        shape = [count, self._nbest]
+        blank = {name: tf.zeros(shape, dtype) for name, dtype in details.items()}
+        result = Translations(tf.zeros(shape, tf.string), tf.zeros(shape), tf.zeros([count]), blank)
+        loop = (
+            tf.constant(0),
+            tf.range(tf.size(lines, tf.int64)),
+            tf.zeros_like(owners, tf.bool),
+            result,
         )
-        lacks = tf.math.unsorted_segment_sum(tf.cast(lacks, tf.int32), owners, tf.size(lines)) > 0
-        return result._replace(scores=tf.where(lacks, _MISSING, result.scores))
-
-    def _terms(self, sentences: tf.Tensor, favour: tf.Tensor) -> tf.Tensor:
-        glossary: Any = self._glossary
-        return glossary.listed(sentences, self._between, favour)
+        return tf.while_loop(lambda turn, due, *_: tf.size(due) > 0, attempt, loop)[3]
 
     def _parts(self, lines: tf.Tensor) -> Parts:
         return self._finder.parts(lines) if self._finder else whole(lines)
 
-    def _cut_plain(self, lines: tf.Tensor) -> tuple[tf.Tensor, Cut, tf.Tensor]:
+    def _cut_plain(self, lines: tf.Tensor) -> tuple[tf.Tensor, Cut, tf.Tensor, tf.Tensor]:
+        """Also whether any line may have a span, and whether each is one sentence."""
         lines = cleaned(lines)
         sentences, owners = split_sentences(lines, self._language)
         cut = Cut(*_with_passing(sentences), owners, sentences[:0], owners[:0])
-        return lines, cut, tf.reduce_any(self._finder.suspects(lines) if self._finder else False)
+        suspect = tf.reduce_any(self._finder.suspects(lines) if self._finder else False)
+        counts = tf.math.unsorted_segment_sum(tf.ones_like(owners), owners, tf.size(lines))
+        return lines, cut, suspect, tf.reduce_all(tf.equal(counts, 1))
 
     def _cut_spans(self, lines: tf.Tensor) -> Cut:
         count = tf.size(lines)

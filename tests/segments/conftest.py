@@ -41,7 +41,7 @@ class Desk:
             searched = tf.constant([float(bool(text)) for text in given], tf.float32)
             return Translations(texts, -searched[:, None], searched, {})
 
-        found = self.lines.translate(tf.constant(lines, tf.string), translate)
+        found = self.lines.translate(tf.constant(lines, tf.string), translate, {})
         return [text.decode() for text in found.texts[:, 0].numpy()]
 
 
