@@ -6,7 +6,8 @@ python -m benchmarks.spans RUN CORPUS, for a run whose target language has space
 import random
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
+from statistics import fmean
 
 import kbidir
 from kbidir.corpus import Pair, read_pairs
@@ -62,9 +63,8 @@ def measure_spans(translator: kbidir.Translator, linked: list[tuple[Pair, list[L
         print(f"{key}: {count}, {survived[key] / count:.1%} survive, {near[key] / count:.1%} near")
 
 
-def measure_terms(
-    run: str, plain: kbidir.Translator, linked: list[tuple[Pair, list[Link]]]
-) -> None:
+def glossaries(linked: list[tuple[Pair, list[Link]]], spaced: bool) -> dict[str, dict[str, str]]:
+    """Any linked words, and those that every reference translates alike, as terms are."""
     entries = {
         pair.source[slice(*link.source)]: pair.target[slice(*link.target)]
         for pair, links in linked
@@ -72,29 +72,47 @@ def measure_terms(
         # Not capitalized for beginning a sentence, and rare enough to be a term.
         if link.source[0] and link.target[0] and link.frequency < COMMON
     }
-    spaced = plain.lines.spaced_source
     words = sorted(word for word in entries if word[1 + 2 * spaced :].isalpha())
-    glossary = {word: entries[word] for word in random.Random(1).sample(words, TERMS)}
-    sources, references = zip(*(pair[:2] for pair, _ in linked), strict=True)
-    before = plain.translate(sources)
-    after = kbidir.Translator.load(run, glossary=glossary).translate(sources)
-    counts = Counter()
-    terms = "|".join(map(re.escape, sorted(glossary, key=len, reverse=True)))
-    for source, reference, old, new in zip(sources, references, before, after, strict=True):
-        for word in set(re.findall(rf"\b(?:{terms})\b" if spaced else terms, source)):
-            term = glossary[word]
-            counts.update(asked=1, before=term in old, used=term in new)
-            for key in ["all"] + ["forced"] * (term not in old) if term in reference else ():
-                counts.update({key: 1, f"near {key}": is_near(term, new, reference)})
-    print("terms: {asked} asked for, {before} used unasked, {used} used".format_map(counts))
-    for key in ("all", "forced"):
-        print(
-            f"{key}: {counts[key]} in the reference, {counts[f'near {key}'] / counts[key]:.1%} near"
+    steady = [
+        word
+        for word in words
+        if all(
+            entries[word] in pair.target for pair, _ in linked if occurs(word, pair.source, spaced)
         )
-    language = plain.config.data.target
-    print(
-        "BLEU", *(f"{bleu(lines, [references], language).value:.2f}" for lines in (before, after))
-    )
+    ]
+    return {
+        name: {word: entries[word] for word in random.Random(1).sample(own, min(TERMS, len(own)))}
+        for name, own in (("any words", words), ("steady words", steady))
+    }
+
+
+def occurs(word: str, line: str, spaced: bool) -> bool:
+    return word in line and (not spaced or word in re.findall(r"\w+", line))
+
+
+def measure_terms(
+    run: str, plain: kbidir.Translator, linked: list[tuple[Pair, list[Link]]]
+) -> None:
+    sources, references = zip(*(pair[:2] for pair, _ in linked), strict=True)
+    before, spaced = plain.translate(sources), plain.lines.spaced_source
+    for name, glossary in glossaries(linked, spaced).items():
+        after = kbidir.Translator.load(run, glossary=glossary).translate(sources)
+        tallies = defaultdict(list)
+        terms = "|".join(map(re.escape, sorted(glossary, key=len, reverse=True)))
+        for source, reference, old, new in zip(sources, references, before, after, strict=True):
+            for word in set(re.findall(rf"\b(?:{terms})\b" if spaced else terms, source)):
+                term = glossary[word]
+                tallies["used without the glossary"].append(term in old)
+                tallies["used"].append(term in new)
+                if term in reference:
+                    tallies["near"].append(is_near(term, new, reference))
+                    key = "near, if used anyway" if term in old else "near, if not"
+                    tallies[key].append(is_near(term, new, reference))
+        language = plain.config.data.target
+        scores = (f"{bleu(lines, [references], language).value:.2f}" for lines in (before, after))
+        print(f"{len(glossary)} {name}: BLEU {' to '.join(scores)}")
+        for key, values in tallies.items():
+            print(f"  {key}: {fmean(values):.1%} of {len(values)}")
 
 
 def main(run: str, corpus: str) -> None:
