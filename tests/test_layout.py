@@ -38,7 +38,7 @@ def test_every_part_has_a_level():
     assert parts - {"__init__"} == LEVEL.keys()
 
 
-@pytest.mark.parametrize("part", LEVEL)
+@pytest.mark.parametrize("part", sorted(LEVEL))
 def test_imports_go_one_way(part):
     names = list(imports(part))
     used = {name[1] for name in names if name[0] == "kbidir" and name[1:] and name[1] in LEVEL}
