@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import filelock
 import pytest
 from click.testing import CliRunner
 
@@ -17,7 +18,7 @@ runtime.start_for_training()
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory):
+def trained(tmp_path_factory, worker_id):
     """A finished two-decoder zh-en run on the sample, good enough to end its sentences."""
     settings = [
         "data.valid=sample:valid",
@@ -32,7 +33,10 @@ def trained(tmp_path_factory):
         "search.precision=float32",
     ]
     config = kbidir.load_config(ROOT / "configs" / "zh-en.toml", settings)
-    return kbidir.fit(config, tmp_path_factory.mktemp("trained") / "run")
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+    with filelock.FileLock(shared / "trained.lock"):  # the first worker trains it for all
+        return kbidir.fit(config, shared / "trained")
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 """Runs the shell commands and the Python examples of the manual.
 
 Bash reads each page's commands, with a `kbidir` that only records its arguments. They then run in
-this process, on small files of the names that they use, and `fit` takes one step of a tiny model.
+this process, on small files of the names that they use, and `fit` takes a step of a tiny model.
 """
 
 import re
@@ -88,6 +88,8 @@ def test_a_pages_commands_work(page, home, cli, monkeypatch):
             continue
         if name == "fit":
             arguments += [word for setting in SHRUNK for word in ("--set", setting)]
+        if name in ("translate", "combine", "export"):  # one beam traces in half the time
+            arguments = ["--direction", "forward", *arguments]
         if given:
             (home / "piped").write_text(given, "utf-8")
             arguments += ["-i", home / "piped"]

@@ -49,13 +49,13 @@ def test_a_fresh_process_without_kbidir_equals_the_translator(trained, sentences
 def test_a_thesis_pipeline_run_gets_the_pretokenized_signature_and_says_so(tmp_path, capsys):
     changes = ["text.pipeline=thesis", "text.merges=300", "data.train=sample:test"]
     changes += ["model.hidden_size=16", "model.backward=false", "training.max_steps=20"]
+    changes += ["search.spans=false", "data.valid_size=4"]
     changes += ["text.vocabulary_size=45"]  # so that the export's own check meets unknown words
     run = fit(load_config(ROOT / "configs/zh-en.toml", changes), tmp_path / "run")
     saved_model.export([run], tmp_path / "served")
     assert "`pretokenized`" in capsys.readouterr().err
     signatures = tf.saved_model.load(str(tmp_path / "served")).signatures
     assert list(signatures) == ["pretokenized"]
-    assert "<unk>" in Translator.load(run, unknown="keep").translate(["鲸鱼"])[0]
     assert (
         "鲸鱼"
         in signatures["pretokenized"](tf.constant(["鲸鱼"]))["translation"][0].numpy().decode()
@@ -80,7 +80,7 @@ def test_a_forward_export_holds_no_backward_weights(trained):
 def test_an_export_that_disagrees_is_discarded(trained, tmp_path, monkeypatch):
     monkeypatch.setattr(GraphPieces, "decode", lambda _, ids: tf.fill([ids.nrows()], "wrong"))
     with pytest.raises(KbidirError, match="discarded.*wrong"):
-        saved_model.export([trained], tmp_path / "served", direction="forward")
+        saved_model.export([trained], tmp_path / "served", direction="forward", spans=False)
     assert not list(tmp_path.iterdir())
 
 

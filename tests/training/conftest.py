@@ -20,6 +20,8 @@ batch_tokens = 100
 validate_steps = 40
 patience = 0
 precision = "float32"
+[search]
+spans = false  # which would only add to the time spent tracing
 """
 
 
