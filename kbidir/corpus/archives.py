@@ -1,4 +1,4 @@
-"""Corpora inside a public tar or zip archive."""
+"""Corpora inside a tar or zip archive."""
 
 import lzma
 import shutil
@@ -13,23 +13,20 @@ from typing import Any
 
 from kbidir.config import DataConfig
 from kbidir.corpus.aligned import side_code
-from kbidir.corpus.cache import build_once, cache_path, download
+from kbidir.corpus.cache import build_once, cache_path
 from kbidir.corpus.codes import matching_names
 from kbidir.errors import KbidirError
 
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, BadGzipFile, EOFError, zlib.error, lzma.LZMAError)
 
 
-def local_copy(address: str, data: DataConfig) -> Path:
-    """The cached file for `URL`, or the cached file or prefix for `URL#member`."""
-    url, _, fragment = address.partition("#")
-    if not fragment:
-        return download(url)
-    member = PurePosixPath(fragment)
+def unpacked(archive: Path, member: str, data: DataConfig) -> Path:
+    """The cached file or prefix of that name. An archive that has changed is unpacked again."""
+    status = archive.stat()
     languages = "-".join(sorted([data.source, data.target]))
-    folder = cache_path("members", f"{address} {languages}", languages)
-    build_once(folder, lambda scratch: _extract(download(url), member, data, scratch))
-    return folder / member.name
+    key = f"{archive.resolve()} {status.st_size} {status.st_mtime_ns} {member} {languages}"
+    folder, name = cache_path("members", key, languages), PurePosixPath(member)
+    return build_once(folder, lambda scratch: _extract(archive, name, data, scratch)) / name.name
 
 
 def _extract(archive: Path, member: PurePosixPath, data: DataConfig, folder: Path) -> None:
@@ -46,12 +43,13 @@ def _extract(archive: Path, member: PurePosixPath, data: DataConfig, folder: Pat
     except (*_DAMAGE, RuntimeError):  # zipfile raises the last for a password.
         raise KbidirError(
             f"{archive} is damaged or encrypted, or is not a tar or zip archive. "
-            "Check the address, and delete the file so that it is downloaded again."
+            "Pack it again or, if kbidir downloaded it, check the address and delete the file."
         ) from None
     if missing := {data.source, data.target} - found:
+        wanted = ([] if found else [str(member)]) + [f"{member}.{code}" for code in sorted(missing)]
         raise KbidirError(
-            f"{archive} has no {' or '.join(f'{member}.{code}' for code in sorted(missing))}. "
-            f"Correct what follows '#'. Its files are: {', '.join(names[:40])}"
+            f"{archive} has no {' or '.join(wanted)}. "
+            f"Name the corpus after '#'. Its files are: {', '.join(names[:40])}"
             + (", ..." if len(names) > 40 else "")
         )
 

@@ -1,5 +1,6 @@
 """The entries of `data.train`, `data.valid` and `data.test`, each sent to its reader."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from kbidir.errors import KbidirError
 from kbidir.languages import base_language
 
 _SAMPLE = Path(__file__).parent.parent / "sample"
+_ARCHIVE = r"(?i:\.zip|\.tgz|\.tar|\.tar\.gz|\.tar\.bz2|\.tar\.xz)"
 
 _READERS = {
     **dict.fromkeys((".tsv", ".tab", ".txt", ".csv"), read_table),
@@ -55,19 +57,23 @@ def _locate(entry: str, data: DataConfig) -> Iterator[Pair]:
 
         return read_aligned(*find_test_set(entry.removeprefix("sacrebleu:"), data))
     if entry.startswith(("http://", "https://")):
-        from kbidir.corpus.archives import local_copy
+        from kbidir.corpus.cache import download
 
-        return _read_path(local_copy(entry, data), data)
-    return _read_path(Path(entry), data)
+        url, _, member = entry.partition("#")
+        path = download(url)
+    else:
+        within = re.fullmatch(f"(.*?{_ARCHIVE})#(.*)", entry)
+        path, member = (Path(within[1]), within[2]) if within else (Path(entry), "")
+    namesake = re.sub(f"{_ARCHIVE}$", "", path.name)
+    if member or (namesake != path.name and path.is_file()):
+        from kbidir.corpus.archives import unpacked
+
+        path = unpacked(path, member or namesake, data)
+    return _read_path(path, data)
 
 
 def _read_path(path: Path, data: DataConfig) -> Iterator[Pair]:
     suffix = format_suffix(path)
-    if suffix in (".tgz", ".tar", ".zip") and path.is_file():
-        raise KbidirError(
-            f"{path} is an archive. Unpack it and name the corpus inside or, after an address, "
-            "add the corpus's place in it: https://host/archive.tgz#folder/train"
-        )
     if suffix in _READERS and path.is_file():
         return _READERS[suffix](path, data)
     if suffix in _READERS and not side_files(path):

@@ -29,8 +29,22 @@ def test_a_two_language_file_is_read_bare_or_from_a_zip(read, site):
         archive.writestr("deu.txt", site.files["/c.tsv?raw=1"])
     site.files["/a.zip"] = buffer.getvalue()
     assert read(f"{site.url}/c.tsv?raw=1", f"{site.url}/a.zip#deu.txt") == [("Yes", "Ja")] * 2
-    with pytest.raises(KbidirError, match="is an archive"):
+    with pytest.raises(KbidirError, match="after '#'. Its files are: deu.txt"):
         read(f"{site.url}/a.zip")
+
+
+@pytest.mark.usefixtures("site")
+def test_a_local_archive_gives_its_named_member_or_else_its_namesake(read, write, tarball):
+    packed = write("C#-news.tar.gz", tarball(MEMBERS))
+    assert read(f"{packed}#t/news.de-en") == [("Yes", "Ja")]
+    zipped = packed.with_name("c.tsv.ZIP")
+    for word in ("Ja", "Jawohl"):  # an edit must not be hidden by the cache
+        with zipfile.ZipFile(zipped, "w") as archive:
+            archive.writestr("__MACOSX/._c.tsv", b"\0\5")
+            archive.writestr("c.tsv", f"en\tde\nYes\t{word}\n")
+        assert read(zipped) == [("Yes", word)]
+    with pytest.raises(KbidirError, match="gone.zip#c.tsv cannot be read"):
+        read(f"{packed.parent}/gone.zip#c.tsv")
 
 
 def test_files_put_where_the_error_says_are_used(read, site, tarball):
@@ -54,7 +68,7 @@ def test_an_interrupted_download_leaves_nothing_behind(read, site, tarball):
 
 def test_a_wrong_member_lists_the_right_ones(read, site, tarball):
     site.files["/a.tgz"] = tarball(MEMBERS)
-    with pytest.raises(KbidirError, match="has no news.de or news.en.*t/news.de-en.en"):
+    with pytest.raises(KbidirError, match="has no news or news.de or news.en.*t/news.de-en.en"):
         read(f"{site.url}/a.tgz#news")
 
 
