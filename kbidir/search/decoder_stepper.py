@@ -25,6 +25,16 @@ class DecoderMemory(NamedTuple):
         return cls(decoder.attention.call(encoded), decoder.start(encoded.final))
 
 
+class _Prefixes(NamedTuple):
+    """The P distinct prefixes of the N targets that have not ended."""
+
+    rows: tf.Tensor  # [N]
+    of_row: tf.Tensor  # [N], in 0..P-1
+    ids: tf.Tensor  # [P], the last token
+    sentences: tf.Tensor  # [P]
+    state: DecoderState
+
+
 class DecoderStepper:
     """Keeps some weights in a form that is faster to step with. `refresh` follows the decoder."""
 
@@ -82,22 +92,29 @@ class DecoderStepper:
         return Prediction(logits, exponentials(logits)[2], weights), state
 
     def score(self, memory: DecoderMemory, sentences: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
-        """Steps and drops each row at its end. Unrolling would run all as long as the longest."""
+        """Steps each distinct prefix once, since a sentence's candidates mostly begin alike."""
 
-        def body(time: tf.Tensor, totals: tf.Tensor, live: tuple[Any, ...]) -> tuple[Any, ...]:
-            rows, ids, state = live
-            prediction, state = self.step(ids, state, memory, tf.gather(sentences, rows))
-            ids = tf.gather(targets[:, time], rows)
-            log_probs = tf.gather(prediction.logits, ids, batch_dims=1) - prediction.normalizer
-            totals = tf.tensor_scatter_nd_add(totals, rows[:, None], log_probs)
-            going_on = tf.where(tf.not_equal(ids, END))[:, 0]
-            return time + 1, totals, _rows_of((rows, ids, state), going_on)
+        def body(time: tf.Tensor, totals: tf.Tensor, live: _Prefixes) -> tuple[Any, ...]:
+            prediction, state = self.step(live.ids, live.state, memory, live.sentences)
+            spots = tf.stack([live.of_row, tf.gather(targets[:, time], live.rows)], 1)
+            log_probs = tf.gather_nd(prediction.logits, spots)
+            log_probs -= tf.gather(prediction.normalizer, live.of_row)
+            totals = tf.tensor_scatter_nd_add(totals, live.rows[:, None], log_probs)
+            rows, spots = _rows_of((live.rows, spots), tf.where(spots[:, 1] != END)[:, 0])
+            longer, of_row = tf.unique(tf.bitcast(spots, tf.int64))  # a pair as one number
+            parents, ids = tf.unstack(tf.bitcast(longer, tf.int32), axis=1)
+            inherited = _rows_of((live.sentences, state), parents)
+            return time + 1, totals, _Prefixes(rows, of_row, ids, *inherited)
 
         count = tf.size(sentences)
-        live = (tf.range(count), tf.fill([count], START), _rows_of(memory.start, sentences))
+        distinct, of_row = tf.unique(sentences)
+        starts = tf.fill(tf.shape(distinct), START)
+        live = _Prefixes(
+            tf.range(count), of_row, starts, distinct, _rows_of(memory.start, distinct)
+        )
         shapes = tf.nest.map_structure(lambda part: [None] + part.shape[1:], live)
         return tf.while_loop(
-            lambda time, totals, live: tf.size(live[0]) > 0,
+            lambda time, totals, live: tf.size(live.rows) > 0,
             body,
             (0, tf.zeros([count]), live),
             shape_invariants=(tf.TensorShape([]), tf.TensorShape([None]), shapes),

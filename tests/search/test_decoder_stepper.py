@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from kbidir.batching import padded
 from kbidir.config import SearchConfig
 from kbidir.scorer import Scorer
 from kbidir.search import decoder_stepper
@@ -36,6 +37,25 @@ def test_stepping_equals_unrolling(architecture, layers, table_limit, monkeypatc
         else:
             assert not np.any(prediction.attention[source == PAD])
         ids = tf.constant(target[:, time])
+
+
+def test_targets_that_begin_alike_share_steps_and_keep_their_own_scores(monkeypatch):
+    model, (source, _) = toy_model(), toy_batch(0)
+    stepper = DecoderStepper(model.forward_decoder)
+    random = np.random.default_rng(0)
+    sentences = random.integers(2, size=30).tolist()
+    words = [random.integers(SIZE - 2, SIZE, random.integers(5)).tolist() for _ in sentences]
+    stepped, step = [], stepper.step
+    monkeypatch.setattr(stepper, "step", lambda ids, *rest: stepped.extend(ids) or step(ids, *rest))
+    memory = stepper.remember(model.encoder.call(source))
+    scores = stepper.score(memory, tf.constant(sentences), tf.constant(padded(words)))
+
+    sources = [source[row][source[row] > END].tolist() for row in sentences]
+    np.testing.assert_allclose(
+        scores, Scorer(model, "forward").score(sources, words).log_probs, 1e-4
+    )
+    rows = zip(sentences, words, strict=True)
+    assert len(stepped) == len({(s, *w[:n]) for s, w in rows for n in range(len(w) + 1)})
 
 
 @pytest.mark.parametrize(
