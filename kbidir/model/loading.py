@@ -12,6 +12,7 @@ def load_model(run: Run, dtype_policy: str) -> TranslationModel:
 
     The sharing flags come from the same file as the weights, so the two cannot disagree.
     """
+    run.check_model()  # Keras reads the arrays without their checksum
     with run.reading(run.model):
         with zipfile.ZipFile(run.model) as archive:
             config = json.loads(archive.read("config.json"))["config"]

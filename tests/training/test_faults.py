@@ -80,6 +80,8 @@ def test_a_changed_byte_in_a_model_is_noticed(finished):
     finished.model.write_bytes(data)
     with pytest.raises(KbidirError, match="model.keras .*checksum.*delete it"):
         refit(finished)
+    with pytest.raises(KbidirError, match="model.keras .*checksum"):
+        load_model(finished, "float32")
 
 
 def test_a_lost_model_is_made_again_from_the_checkpoint(finished):
