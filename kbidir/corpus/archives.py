@@ -1,13 +1,14 @@
 """Corpora inside a tar or zip archive."""
 
+import errno
 import lzma
+import os
 import shutil
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
-from gzip import BadGzipFile
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -17,12 +18,17 @@ from kbidir.corpus.cache import build_once, cache_path
 from kbidir.corpus.codes import matching_names
 from kbidir.errors import KbidirError
 
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, BadGzipFile, EOFError, zlib.error, lzma.LZMAError)
+# gzip and bz2 raise OSError, and zipfile RuntimeError for a password.
+_DAMAGE = (
+    *(OSError, EOFError, RuntimeError, UnicodeError),
+    *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError),
+)
 
 
 def unpacked(archive: Path, member: str, data: DataConfig) -> Path:
     """The cached file or prefix of that name. An archive that has changed is unpacked again."""
-    status = archive.stat()
+    with archive.open("rb") as file:  # which fails here, by its own name, if it cannot be read
+        status = os.fstat(file.fileno())
     languages = "-".join(sorted([data.source, data.target]))
     key = f"{archive.resolve()} {status.st_size} {status.st_mtime_ns} {member} {languages}"
     folder, name = cache_path("members", key, languages), PurePosixPath(member)
@@ -40,7 +46,9 @@ def _extract(archive: Path, member: PurePosixPath, data: DataConfig, folder: Pat
                 found |= provided
                 with open_file() as packed, (folder / name.name).open("wb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)
-    except (*_DAMAGE, RuntimeError):  # zipfile raises the last for a password.
+    except _DAMAGE as error:
+        if getattr(error, "errno", None) not in (None, errno.EINVAL):
+            raise  # the system's, such as a full disk
         raise KbidirError(
             f"{archive} is damaged or encrypted, or is not a tar or zip archive. "
             "Pack it again or, if kbidir downloaded it, check the address and delete the file."
@@ -70,6 +78,8 @@ def _regular_files(archive: Path) -> Iterator[tuple[PurePosixPath, Callable[[], 
             for entry in tar:
                 if entry.isfile():
                     yield PurePosixPath(entry.name), partial(tar.extractfile, entry)
+            while tar.fileobj.read(1 << 20):  # the checksum is compared only at the very end
+                pass
     else:
         with zipfile.ZipFile(archive) as zipped:
             for item in zipped.infolist():

@@ -7,13 +7,16 @@ import io
 import json
 import lzma
 import random
+import zipfile
 from contextlib import suppress
 from functools import partial
 from xml.sax.saxutils import escape
 
 import pytest
 
+from kbidir.config import DataConfig
 from kbidir.corpus import read_links
+from kbidir.corpus.term_lists import read_terms
 from kbidir.errors import KbidirError
 
 PAIRS = [
@@ -121,3 +124,28 @@ def test_any_bytes_give_links_or_a_clear_error(write):
         with suppress(KbidirError):
             lines = read_links(write("c.align", damaged(b"0-0 2-1\n\n1-1\n", draw)))
             assert all(i >= 0 and j >= 0 for links in lines for i, j in links)
+
+
+@pytest.mark.parametrize("name", ["c.tsv", "c.csv"])
+def test_any_bytes_give_terms_or_a_clear_error(write, name):
+    draw, data = random.Random(name), DataConfig(source="en", target="de", train="none")
+    content = "en\tde\nred wine\tRotwein\ndoor\tTür\n".replace("\t", ";" if "csv" in name else "\t")
+    for _ in range(ROUNDS):
+        with suppress(KbidirError):
+            terms = read_terms(write(name, damaged(content.encode(), draw)), data)
+            assert all(side.strip() for term in terms.items() for side in term)
+
+
+@pytest.mark.usefixtures("site")
+@pytest.mark.parametrize("suffix", ["zip", "tgz"])
+def test_a_changed_bit_in_an_archive_is_noticed_or_harmless(read, write, tarball, suffix):
+    table = "en\tde\n" + "".join(f"{source}\t{target}\n" for source, target in PAIRS)
+    zipped = io.BytesIO()
+    with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("c.tsv", table)
+    whole = zipped.getvalue() if suffix == "zip" else tarball({"c.tsv": table})
+    assert read(f"{write(f'whole.{suffix}', whole)}#c.tsv") == PAIRS
+    for place in range(len(whole)):
+        changed = whole[:place] + bytes([whole[place] ^ 1 << place % 8]) + whole[place + 1 :]
+        with suppress(KbidirError):
+            assert read(f"{write(f'{place}.{suffix}', changed)}#c.tsv") == PAIRS
