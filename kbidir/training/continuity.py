@@ -20,7 +20,10 @@ _FREE_ON_FINE_TUNING = {"model.dropout", "text.span_examples"}
 
 
 def check_resumes(run: Run, config: Config, fingerprint: str, parent: Run | None) -> None:
-    _check_settings(run, config, lambda key: not _among(key, _FREE_ON_RESUME), _ELSEWHERE)
+    free = set(_FREE_ON_RESUME)
+    if config.regularizer.kind == run.config().regularizer.kind == "none":
+        free.add("regularizer")  # so that studies of its settings share their baselines
+    _check_settings(run, config, lambda key: not _among(key, free), _ELSEWHERE)
     manifest = run.manifest()
     if manifest["data"] != fingerprint:
         raise KbidirError(f"{run.folder} was trained on other data; {_ELSEWHERE}")

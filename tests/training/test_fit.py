@@ -111,6 +111,16 @@ def test_another_job_never_overwrites_a_run(finished, override, message):
     assert contents(finished.folder) == before
 
 
+def test_the_settings_of_a_regularizer_that_is_off_may_change(finished):
+    with pytest.raises(KbidirError, match="regularizer.reduction"):
+        refit(finished, "regularizer.reduction=sum")
+    off = kbidir.load_config(finished.folder / "config.toml", ["regularizer.kind=none"])
+    finished.write_config(off)
+    assert refit(finished, "regularizer.reduction=sum") == finished.folder
+    with pytest.raises(KbidirError, match="regularizer.kind"):
+        refit(finished, "regularizer.kind=direct")
+
+
 def test_fine_tuning_starts_from_a_run_and_leaves_it_alone(finished, tmp_path):
     before = contents(finished.folder)
     changes = ["data.train=sample:test", "data.test=[]", "training.max_steps=3"]
