@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from kbidir import runtime
 from kbidir.model.decoder import Decoder, DecoderState
 from kbidir.model.encoder import Encoded
 from kbidir.model.loss import exponentials
@@ -14,6 +15,8 @@ from kbidir.symbols import END, START
 
 # The table of word gates is kept up to this many numbers, which is 40 MB.
 TABLE_LIMIT = 10_000_000
+# With up to this many hypotheses, the generator's time goes into reading its kernel.
+FEW_ROWS = 16
 
 
 class DecoderMemory(NamedTuple):
@@ -87,8 +90,7 @@ class DecoderStepper:
         affines = self._decoder.bound(derived["affines"], word_gates, own)
         products = {name: affine.apply for name, affine in affines.items()}
         state, weights = self._decoder.step(products, state, own)
-        logits = tf.matmul(self._decoder.readout(state.output), derived["kernel"])
-        logits = tf.nn.bias_add(tf.cast(logits, tf.float32), derived["bias"])
+        logits = _logits(self._decoder.readout(state.output), derived["kernel"], derived["bias"])
         return Prediction(logits, exponentials(logits)[2], weights), state
 
     def score(self, memory: DecoderMemory, sentences: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
@@ -119,6 +121,23 @@ class DecoderStepper:
             (0, tf.zeros([count]), live),
             shape_invariants=(tf.TensorShape([]), tf.TensorShape([None]), shapes),
         )[1]
+
+
+def _logits(states: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+    """[N, V] in float32. For one sentence, each of two cores reads half of the kernel [H, V]."""
+
+    def whole() -> tf.Tensor:
+        return tf.nn.bias_add(tf.cast(tf.matmul(states, kernel), tf.float32), bias)
+
+    def in_halves() -> tf.Tensor:
+        half = kernel.shape[0] // 2
+        first = tf.matmul(states[:, :half], kernel[:half])
+        return tf.nn.bias_add(first + tf.matmul(states[:, half:], kernel[half:]), bias)
+
+    # In bfloat16, rounding each half would make a translation depend on the rest of its batch.
+    if states.dtype != tf.float32 or not runtime.one_thread_per_operation():
+        return whole()
+    return tf.cond(tf.shape(states)[0] <= FEW_ROWS, in_halves, whole)
 
 
 def _rows_of(nest: Any, rows: tf.Tensor) -> Any:

@@ -14,9 +14,11 @@ from tests.toys import SIZE, toy_batch, toy_model
 
 
 @every_architecture
-@pytest.mark.parametrize(("layers", "table_limit"), [(1, 0), (2, 10**6)])
-def test_stepping_equals_unrolling(architecture, layers, table_limit, monkeypatch):
+@pytest.mark.parametrize(("layers", "table_limit", "few_rows"), [(1, 0, 0), (2, 10**6, 100)])
+def test_stepping_equals_unrolling(architecture, layers, table_limit, few_rows, monkeypatch):
     monkeypatch.setattr(decoder_stepper, "TABLE_LIMIT", table_limit)
+    monkeypatch.setattr(decoder_stepper, "FEW_ROWS", few_rows)
+    monkeypatch.setattr("kbidir.runtime.one_thread_per_operation", lambda: True)
     model = toy_model(decoder_layers=layers, embedding_size=6, **architecture)
     decoder, (source, target) = model.forward_decoder, toy_batch(layers)
     stepper = DecoderStepper(decoder)
