@@ -1,6 +1,7 @@
 """The command: `python -m benchmarks`."""
 
 import os
+import signal
 import sys
 import time
 from fnmatch import fnmatch
@@ -96,6 +97,7 @@ def main(
     # Not resolved: an environment's Python is a link to one that lacks its packages.
     bench = Bench(corpora, work, peer_python and peer_python.absolute(), small_run, scale)
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # Every row is about the CPU.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the child is stopped too
     results = Results(bench)
     failed = measure(bench, jobs_in_turn(rows, only), repeats, results)
     click.echo(f"Medians on {hardware.describe()}.\n\n{table(rows, results)}")

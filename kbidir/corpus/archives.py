@@ -44,8 +44,8 @@ def _extract(archive: Path, member: PurePosixPath, data: DataConfig, folder: Pat
             names.append(str(name))
             if provided := _languages_in(name, member, data):
                 found |= provided
-                with open_file() as packed, (folder / name.name).open("wb") as unpacked:
-                    shutil.copyfileobj(packed, unpacked)
+                with open_file() as packed, (folder / name.name).open("wb") as copy:
+                    shutil.copyfileobj(packed, copy)
     except _DAMAGE as error:
         if getattr(error, "errno", None) not in (None, errno.EINVAL):
             raise  # the system's, such as a full disk
