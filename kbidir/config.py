@@ -105,6 +105,7 @@ class ModelConfig(Section):
     share: tuple[Literal["embedding", "attention", "generator"], ...] = ("embedding", "generator")
     tie_embeddings: bool = True
     layer_norm: bool = True
+    shortcut: bool = True
 
     @model_validator(mode="before")
     @classmethod
@@ -142,9 +143,12 @@ class TrainingConfig(Section):
     optimizer: Literal["adam", "sgd", "adadelta", "adagrad"] = "adam"
     learning_rate: Positive | None = None
     adam_beta2: Rate = 0.98
+    embedding_boost: Positive = 3.2
+    weight_decay: Rate = 0.08
     schedule: Literal["linear", "plateau"] = "linear"
     warmup: Rate = 0.04
     decay_after_epoch: Count = 8
+    dropout_epochs: NonNegative = 8.0
     label_smoothing: Rate = 0.1
     clip_norm: Positive = 1.0
     average: bool = True
@@ -228,5 +232,5 @@ class Config(Section):
     def learning_rate(self) -> float:
         """The peak rate. With Adam, wider and deeper models need a lower one."""
         scale = 256 / self.model.hidden_size / self.model.decoder_layers**0.5
-        rates = {"adam": 0.004 * min(scale, 1.5), "sgd": 1.0, "adadelta": 1.0, "adagrad": 0.01}
+        rates = {"adam": 0.0025 * min(scale, 1.5), "sgd": 1.0, "adadelta": 1.0, "adagrad": 0.01}
         return self.training.learning_rate or rates[self.training.optimizer]

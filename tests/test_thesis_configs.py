@@ -19,7 +19,7 @@ PINNED = {
     "model": {
         **{"size": "thesis", "embedding_size": 512, "hidden_size": 512, "dropout": 0.3},
         **{"encoder_layers": 2, "decoder_layers": 2, "tie_embeddings": False, "layer_norm": False},
-        **{"cell": "lstm", "attention": "input-feeding", "preorder": False},
+        **{"cell": "lstm", "attention": "input-feeding", "preorder": False, "shortcut": False},
         **{"backward": True, "share": ("embedding", "generator")},
     },
     "regularizer": {
@@ -28,7 +28,8 @@ PINNED = {
     },
     "training": {
         **{"seed": 1, "epochs": 15, "batch_sentences": 80, "learning_rate": 0.001, "warmup": 0},
-        **{"optimizer": "adam", "adam_beta2": 0.999},
+        **{"optimizer": "adam", "adam_beta2": 0.999, "embedding_boost": 1, "weight_decay": 0},
+        "dropout_epochs": 0,
         **{"schedule": "plateau", "decay_after_epoch": 8, "clip_norm": 5, "label_smoothing": 0},
         **{"average": False, "patience": 0, "select": "perplexity", "precision": "float32"},
     },

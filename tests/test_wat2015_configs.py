@@ -29,12 +29,13 @@ PINNED = {
         **{"embedding_size": 1000, "hidden_size": 1024, "dense_size": 600, "dropout": 0},
         **{"encoder_layers": 1, "decoder_layers": 1, "tie_embeddings": False, "layer_norm": False},
         **{"cell": "lstm", "attention": "bahdanau", "preorder": False, "backward": False},
+        "shortcut": False,
     },
     "training": {
         **{"seed": 1, "epochs": 8, "batch_sentences": 60, "optimizer": "sgd", "learning_rate": 1},
         **{"schedule": "plateau", "decay_after_epoch": 5, "clip_norm": 3, "label_smoothing": 0},
         **{"average": False, "patience": 0, "select": "perplexity", "precision": "float32"},
-        "warmup": 0,
+        **{"warmup": 0, "dropout_epochs": 0},
     },
     "search": {
         **{"direction": "forward", "beam": 20, "retry_beam": 1000, "nbest": 1, "scoring": "mean"},
@@ -66,6 +67,7 @@ WITHOUT_EFFECT = {
     "model.share",  # there is one decoder
     *(name for name in setting_names() if name.startswith("regularizer.")),  # likewise
     *("training.batch_tokens", "training.adam_beta2", "training.accumulate"),
+    *("training.embedding_boost", "training.weight_decay"),
     *("training.checkpoint_minutes", "search.batch_size"),
 }
 FILES = {"data.train", "data.test", "data.alignments"}

@@ -6,7 +6,7 @@ import tensorflow as tf
 class Dropout:
     """The masks of one training step. They are the same however the batch is split up."""
 
-    def __init__(self, rate: float, seed: tf.Tensor, first_row: tf.Tensor) -> None:
+    def __init__(self, rate: tf.Tensor | float, seed: tf.Tensor, first_row: tf.Tensor) -> None:
         self._rate, self._first_row = rate, first_row
         self._seed = tf.cast(seed, tf.int64)
         self._drawn = 0
@@ -20,7 +20,8 @@ class Dropout:
         # Drawn row by row, so the rows that pad a global batch change no earlier ones.
         noise = tf.random.stateless_uniform([first + rows, length, width], seed, alg="philox")
         kept = tf.cast(tf.transpose(noise[first:], [1, 0, 2]) >= self._rate, like.dtype)
-        return tf.ensure_shape(kept, [None, None, width]) * (1 / (1 - self._rate))
+        scale = tf.cast(1 / (1 - self._rate), like.dtype)
+        return tf.ensure_shape(kept, [None, None, width]) * scale
 
 
 def drop(inputs: tf.Tensor, dropout: Dropout | None) -> tf.Tensor:

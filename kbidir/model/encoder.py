@@ -22,6 +22,7 @@ class Encoded(NamedTuple):
 class Encoder(Layer):
     """Each direction has half of `hidden_size`. Every source row ends with the end marker.
 
+    A `shortcut` adds each token's embedding to its state, so attention sees words from the start.
     With a `preorderer`, the cells read the words in its order. The states are in the source's own.
     """
 
@@ -33,6 +34,7 @@ class Encoder(Layer):
         layer_norm: bool = False,
         cell: str = "lstm",
         preorderer: Layer | None = None,
+        shortcut: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -41,6 +43,10 @@ class Encoder(Layer):
         self.rightward = [self._rnn(width, hidden_size // 2) for width in widths]
         self.leftward = [self._rnn(width, hidden_size // 2) for width in widths]
         self.norm = LayerNorm(hidden_size, layer_norm, dtype=self.dtype_policy)
+        self.shortcut = None
+        if shortcut:
+            half = keras.initializers.Constant(0.5)
+            self.shortcut = self.add_weight((hidden_size,), half, name="shortcut_gain")
         self.built = True
 
     def call(self, source: tf.Tensor, dropout: Dropout | None = None) -> Encoded:
@@ -65,16 +71,19 @@ class Encoder(Layer):
         def reverse(sequence: tf.Tensor) -> tf.Tensor:
             return tf.reverse_sequence(sequence, lengths, seq_axis=0, batch_axis=1)
 
-        states = self.embedding.call(tf.transpose(source))  # [S, B, E]
+        states = words = drop(self.embedding.call(tf.transpose(source)), dropout)  # [S, B, E]
         final: list[CellState] = []
         for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
-            states = drop(states, dropout)
+            states = drop(states, dropout) if final else states
             right, right_final = run(rightward, states, lengths)
             left, left_final = run(leftward, reverse(states), lengths)
             states = tf.concat([right, reverse(left)], 2)
             halves = zip(right_final, left_final, strict=True)
             final.append(type(right_final)(*(tf.concat(pair, 1) for pair in halves)))
-        return Encoded(self.norm.call(tf.transpose(states, [1, 0, 2])), is_token, tuple(final))
+        states = self.norm.call(states)
+        if self.shortcut is not None:
+            states += words * self.read(self.shortcut)
+        return Encoded(tf.transpose(states, [1, 0, 2]), is_token, tuple(final))
 
     def run_with_keras(
         self, rnn: keras.layers.RNN, inputs: tf.Tensor, lengths: tf.Tensor

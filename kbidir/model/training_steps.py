@@ -20,6 +20,14 @@ class TrainingSteps(keras.Model):
     train_function: Callable[..., Any] | None
     accumulate = 1
     """Set before `fit`, this computes each batch in that many parts, which takes less memory."""
+    dropout_steps = 0.0
+    """Set before `fit`, this raises dropout from 0 to its rate over that many updates."""
+
+    def dropout_rate(self) -> tf.Tensor | float:
+        if not self.dropout_steps:
+            return self.settings.dropout
+        updates = tf.cast(self.optimizer.iterations, tf.float32)
+        return self.settings.dropout * tf.minimum(updates / self.dropout_steps, 1.0)
 
     def train_step(self, data: Any) -> Results:
         # Summed before any call: replicas take turns at a sum, and they share the list of losses.

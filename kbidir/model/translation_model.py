@@ -58,13 +58,15 @@ class TranslationModel(TrainingSteps):
         if model.preorder:
             preorderer = Preorderer(source_size)
             preorderer.trainable = False
+        attends = model.attention != "none"  # only attention reads the encoder's states
         self.encoder = Encoder(
             embedding,
             model.hidden_size,
             model.encoder_layers,
-            model.layer_norm and model.attention != "none",  # only attention reads the states
+            model.layer_norm and attends,
             model.cell,
             preorderer,
+            model.shortcut and attends and model.embedding_size == model.hidden_size,
             dtype=policy,
         )
         self.regularizer = None
@@ -135,18 +137,14 @@ class TranslationModel(TrainingSteps):
             seed = None
         elif seed is None:
             seed = self.seeds.next()
-        rows = tf.shape(source)[0]
+        rows, rate = tf.shape(source)[0], self.dropout_rate()
 
         # Two decoders keep two cores busy. With one decoder, each core takes half of the rows.
         lanes = 2 if len(self.decoders) == 1 and runtime.one_thread_per_operation() else 1
         results = []
         for lane in range(lanes):
             span = slice(rows * lane // lanes, rows * (lane + 1) // lanes)
-            dropout = (
-                None
-                if seed is None
-                else Dropout(self.settings.dropout, seed, first_row + span.start)
-            )
+            dropout = None if seed is None else Dropout(rate, seed, first_row + span.start)
             results.append(self._losses_of(source[span], target[span], dropout, tokens))
         return tf.nest.map_structure(lambda *parts: tf.add_n(parts), *results)
 

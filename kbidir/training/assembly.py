@@ -27,13 +27,18 @@ def new_model(config: Config, prepared: Prepared, policy: str) -> TranslationMod
 
 
 def compiled_model(
-    config: Config, prepared: Prepared, policy: str, strategy: tf.distribute.Strategy
+    config: Config,
+    prepared: Prepared,
+    batches: Batches,
+    policy: str,
+    strategy: tf.distribute.Strategy,
 ) -> TranslationModel:
     keras.utils.set_random_seed(config.training.seed)
     with strategy.scope():
         model = new_model(config, prepared, policy)
         model.compile(make_optimizer(config))
         model.accumulate = config.training.accumulate
+        model.dropout_steps = config.training.dropout_epochs * batches.per_epoch
         model.optimizer.build(model.trainable_weights)
     return model
 

@@ -1,16 +1,31 @@
 """The optimizers that `training.optimizer` names."""
 
+import re
+from typing import Any
+
 import keras
 import tensorflow as tf
 
 from kbidir.config import Config
 
+# Patterns for the names of weights.
+_VECTORS = "bias|gain"
+_BOOSTED = f"table|{_VECTORS}"
+
 
 def make_optimizer(config: Config) -> keras.optimizers.Optimizer:
-    rate = config.learning_rate
-    match config.training.optimizer:
+    rate, training = config.learning_rate, config.training
+    match training.optimizer:
         case "adam":
-            return FusedAdam(rate, beta_2=config.training.adam_beta2, epsilon=1e-8)
+            adam = FusedAdam(
+                rate,
+                training.embedding_boost,
+                beta_2=training.adam_beta2,
+                epsilon=1e-8,
+                weight_decay=training.weight_decay or None,
+            )
+            adam.exclude_from_weight_decay(var_names=[_VECTORS])
+            return adam
         case "sgd":
             return keras.optimizers.SGD(rate)
         case "adadelta":
@@ -22,20 +37,32 @@ def make_optimizer(config: Config) -> keras.optimizers.Optimizer:
 
 @keras.saving.register_keras_serializable("kbidir")
 class FusedAdam(keras.optimizers.Adam):
-    """Keras's Adam makes about ten passes over memory; TensorFlow's kernel does the same in one."""
+    """Keras's Adam makes about ten passes over memory; TensorFlow's kernel does the same in one.
+
+    Embeddings, biases and gains get `boost` times the rate. A kernel's output sums the changes of
+    a whole column, but theirs is a single weight, which can safely move faster.
+    """
+
+    def __init__(self, learning_rate: Any = 0.001, boost: float = 1.0, **kwargs: Any) -> None:
+        super().__init__(learning_rate, **kwargs)
+        self.boost = boost
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"boost": self.boost}
 
     def update_step(
         self, gradient: tf.Tensor, variable: tf.Variable, learning_rate: tf.Tensor
     ) -> None:
         index = self._get_variable_index(variable)
         step = tf.cast(self.iterations + 1, tf.float32)
+        boost = self.boost if re.search(_BOOSTED, variable.name) else 1.0
         tf.raw_ops.ResourceApplyAdam(
             var=variable.handle,
             m=self._momentums[index].value.handle,
             v=self._velocities[index].value.handle,
             beta1_power=self.beta_1**step,
             beta2_power=self.beta_2**step,
-            lr=tf.cast(learning_rate, tf.float32),
+            lr=tf.cast(learning_rate, tf.float32) * boost,
             beta1=self.beta_1,
             beta2=self.beta_2,
             epsilon=self.epsilon,

@@ -21,10 +21,9 @@ def train(optimizer, accumulate=1):
     batches = Batches(EncodedCorpus(*sides), TrainingConfig(batch_sentences=5))
     with strategy.scope():
         model = toy_model(dropout=0.3, options={"clip_norm": 0.1, "seed": 1})
-        model.compile(
-            keras.optimizers.SGD(1.0) if optimizer == "sgd" else FusedAdam(0.01, epsilon=1e-4),
-        )
-        model.accumulate = accumulate
+        adam = FusedAdam(0.01, boost=2.0, epsilon=1e-4, weight_decay=0.5)
+        model.compile(keras.optimizers.SGD(1.0) if optimizer == "sgd" else adam)
+        model.accumulate, model.dropout_steps = accumulate, 3
     dataset = as_dataset(batches, 0, strategy)
     loss = model.fit(dataset, steps_per_epoch=4, verbose=0, shuffle=False).history["loss"]
     return [np.array(loss), *model.get_weights()]

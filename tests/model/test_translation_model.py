@@ -63,6 +63,16 @@ def test_dropout_differs_from_step_to_step_and_repeats_with_the_seed():
     assert first == losses()
 
 
+@pytest.mark.parametrize(("updates", "rate"), [(0, 0.0), (5, 0.25), (10, 0.5), (99, 0.5)])
+def test_rising_dropout_equals_the_fixed_rate_that_it_has_reached(updates, rate):
+    rising, fixed = (toy_model(dropout=own, backward=False) for own in (0.5, rate))
+    rising.compile(FusedAdam())
+    rising.dropout_steps = 10
+    rising.optimizer.iterations.assign(updates)
+    losses = [own.call(toy_batch(0), training=True, seed=[1, 2]) for own in (rising, fixed)]
+    np.testing.assert_allclose(*(loss["forward_loss"] for loss in losses), rtol=1e-6)
+
+
 @pytest.mark.parametrize("rows", [1, 5])
 def test_giving_each_core_half_of_the_rows_changes_no_gradient(rows, monkeypatch):
     def gradients(halves):

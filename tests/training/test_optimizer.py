@@ -5,13 +5,15 @@ import tensorflow as tf
 
 from kbidir import Config
 from kbidir.training.optimizer import make_optimizer
+from tests.model.architectures import every_architecture, shaken
+from tests.toys import toy_model
 
+DATA = {"source": "a", "target": "b", "train": "x"}
 START = np.array([1e-3, -2.0])
 
 
 def optimizer_for(name, weight):
-    data = {"source": "a", "target": "b", "train": "x"}
-    optimizer = make_optimizer(Config(data=data, training={"optimizer": name}))
+    optimizer = make_optimizer(Config(data=DATA, training={"optimizer": name}))
     optimizer.build([weight])
     return optimizer
 
@@ -19,7 +21,7 @@ def optimizer_for(name, weight):
 @pytest.mark.parametrize(
     ("name", "move"),
     [
-        ("adam", 0.004 * np.sign(START)),
+        ("adam", 0.0025 * np.sign(START)),
         ("sgd", START),
         ("adadelta", START * np.sqrt(1e-6 / (0.05 * START**2 + 1e-6))),
         ("adagrad", 0.01 * np.sign(START)),
@@ -29,6 +31,21 @@ def test_a_first_step_is_the_published_formulas(name, move):
     weight = keras.Variable([0.0, 0.0])
     optimizer_for(name, weight).apply([tf.constant(START, tf.float32)], [weight])
     np.testing.assert_allclose(-weight.numpy(), move, rtol=5e-3)
+
+
+@every_architecture
+def test_adam_boosts_all_but_kernels_and_decays_all_but_vectors(architecture):
+    model = shaken(toy_model(**architecture))
+    weights = model.trainable_weights
+    training = {"learning_rate": 0.01, "embedding_boost": 3.0, "weight_decay": 0.5}
+    optimizer = make_optimizer(Config(data=DATA, training=training))
+    before = [weight.numpy() for weight in weights]
+    optimizer.apply([tf.ones(weight.shape) for weight in weights], weights)
+    for old, weight in zip(before, weights, strict=True):
+        is_vector = old.ndim == 1 or weight.name == "bias"  # Keras's GRU stacks two
+        rate = 0.03 if is_vector or weight.name == "table" else 0.01
+        expected = old * (1 if is_vector else 1 - 0.5 * 0.01) - rate
+        np.testing.assert_allclose(weight.numpy(), expected, atol=1e-5, err_msg=weight.path)
 
 
 @pytest.mark.parametrize("name", ["adam", "sgd", "adadelta", "adagrad"])
