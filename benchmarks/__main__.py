@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from benchmarks import hardware
+from benchmarks.folders import WORK
 from benchmarks.process import BenchmarkError
 from benchmarks.report import table
 from benchmarks.results import Results
@@ -92,10 +93,9 @@ def main(
 ) -> None:
     """Time kbidir and its peers in turn. NAMES are rows, or patterns such as 'train-*'."""
     rows = select(names)
-    work = Path(__file__).resolve().parent / "work"
-    work.mkdir(exist_ok=True)
+    WORK.mkdir(exist_ok=True)
     # Not resolved: an environment's Python is a link to one that lacks its packages.
-    bench = Bench(corpora, work, peer_python and peer_python.absolute(), small_run, scale)
+    bench = Bench(corpora, WORK, peer_python and peer_python.absolute(), small_run, scale)
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # Every row is about the CPU.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the child is stopped too
     results = Results(bench)

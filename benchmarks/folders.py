@@ -10,6 +10,8 @@ from filelock import FileLock
 
 from benchmarks.workloads import Bench
 
+WORK = Path(__file__).resolve().parent / "work"
+
 
 def cached(folder: Path, build: Callable[[Path], object]) -> Path:
     """Call `build(folder)` unless an earlier call reached its end. Waits for one in progress."""

@@ -10,7 +10,7 @@ from benchmarks.lines import write_lines
 from benchmarks.process import BenchmarkError, run, worker
 from benchmarks.training import ENDLESS_STEPS, read_events, time_training
 from benchmarks.translation import time_command, time_first_line, time_worker
-from benchmarks.workloads import Bench, Figures, Recipe, Task, Translation
+from benchmarks.workloads import Bench, Corpus, Figures, Recipe, Task, Translation
 
 CLI = (sys.executable, "cli.py")
 SHORT_RUN_STEPS = 10
@@ -120,6 +120,17 @@ def _import_tensorflow(bench: Bench, _: None) -> Figures:
 
 def _pieces(bench: Bench, recipe: Recipe) -> Path:
     return corpus_folder(bench, recipe.corpus)
+
+
+def full_run(bench: Bench, corpus: Corpus, seconds: float, source: Path, output: Path) -> float:
+    """Trains the defaults for that long and translates `source`. Gives the seconds of training."""
+    parts = {f"data.{part}": bench.corpora / corpus.folder / part for part in ("train", "valid")}
+    settings = _set({**parts, "training.max_minutes": seconds / 60})
+    with scratch(bench) as folder:
+        run([*CLI, "init", corpus.source, corpus.target], stdout=folder / "config.toml")
+        figures = run([*CLI, "fit", folder / "config.toml", *settings, "--out", folder / "run"])
+        run([*CLI, "translate", folder / "run", "-i", source, "-o", output])
+    return figures["seconds"]
 
 
 TRAIN = Task("kbidir train", _train, _pieces, has_precision=True)

@@ -15,6 +15,14 @@ from kbidir.config import SIZES
 
 ENVIRONMENT = {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
 TRANSLATION_BATCH = 64
+# A whole run of the small model on Multi30k. Its batches are in OpenNMT-py's own count.
+FULL_STEPS = 1800
+FULL_RUN = {
+    "batch_size": 1200,
+    "learning_rate_decay": 0.5,
+    "start_decay_steps": 1400,
+    "decay_steps": 200,
+}
 
 
 def _batch(data: Path, recipe: Recipe) -> dict[str, object]:
@@ -32,7 +40,9 @@ def _batch(data: Path, recipe: Recipe) -> dict[str, object]:
     return {"batch_type": "tokens", "batch_size": round(size * counted / real)}
 
 
-def _train_command(bench: Bench, recipe: Recipe, steps: int, folder: Path) -> list[object]:
+def _train_command(
+    bench: Bench, recipe: Recipe, steps: int, folder: Path, **changes: object
+) -> list[object]:
     data = corpus_folder(bench, recipe.corpus)
     width, layers = SIZES[recipe.size]
     config = {
@@ -62,6 +72,7 @@ def _train_command(bench: Bench, recipe: Recipe, steps: int, folder: Path) -> li
         "save_checkpoint_steps": steps,
         "save_model": folder / "model",
         "seed": 1,
+        **changes,
     }
     (folder / "config.yaml").write_text(json.dumps(config, default=str))  # JSON is YAML.
     trainer = worker(peer_python(bench), "opennmt_train")
@@ -77,9 +88,9 @@ def _model(bench: Bench, work: Translation) -> Path:
     return folder / f"model_step_{steps}.pt"
 
 
-def _search_flags(bench: Bench, work: Translation) -> list[str]:
+def _search_flags(bench: Bench, work: Translation, model: Path | None = None) -> list[str]:
     options = {
-        "model": _model(bench, work),
+        "model": model or _model(bench, work),
         "beam_size": work.beam,
         "batch_type": "sents",
         "batch_size": TRANSLATION_BATCH,
@@ -104,17 +115,30 @@ def _translate(bench: Bench, work: Translation) -> Figures:
     return time_worker(bench, work, command, {"flags": _search_flags(bench, work)}, ENVIRONMENT)
 
 
-def _translate_command(bench: Bench, work: Translation) -> Figures:
+def _search_command(bench: Bench, work: Translation, model: Path | None = None) -> list[object]:
     pieces = pieces_path(bench, work.recipe.corpus)
-    command = [peer_python(bench), "-m", "onmt.bin.translate", *_search_flags(bench, work)]
+    command = [peer_python(bench), "-m", "onmt.bin.translate", *_search_flags(bench, work, model)]
     command += ["-transforms", "sentencepiece"]
-    command += ["-src_subword_model", pieces, "-tgt_subword_model", pieces]
+    return [*command, "-src_subword_model", pieces, "-tgt_subword_model", pieces]
+
+
+def _translate_command(bench: Bench, work: Translation) -> Figures:
+    command = _search_command(bench, work)
     return time_command(
         bench,
         work,
         lambda source, output: [*command, "-src", source, "-output", output],
         ENVIRONMENT,
     )
+
+
+def full_run(bench: Bench, work: Translation, source: Path, output: Path) -> float:
+    """Trains to the recipe's end and translates `source`. Gives the seconds of training."""
+    with scratch(bench) as folder:
+        figures = run(_train_command(bench, work.recipe, FULL_STEPS, folder, **FULL_RUN))
+        command = _search_command(bench, work, folder / f"model_step_{FULL_STEPS}.pt")
+        run([*command, "-src", source, "-output", output], environment=ENVIRONMENT)
+    return figures["seconds"]
 
 
 TRAIN = Task("OpenNMT-py train", _train, lambda bench, recipe: corpus_folder(bench, recipe.corpus))
