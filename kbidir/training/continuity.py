@@ -20,10 +20,10 @@ _FREE_ON_FINE_TUNING = {"model.dropout", "text.span_examples"}
 
 
 def check_resumes(run: Run, config: Config, fingerprint: str, parent: Run | None) -> None:
-    free = set(_FREE_ON_RESUME)
-    if config.regularizer.kind == run.config().regularizer.kind == "none":
+    before, free = run.config(), set(_FREE_ON_RESUME)
+    if config.regularizer.kind == before.regularizer.kind == "none":
         free.add("regularizer")  # so that studies of its settings share their baselines
-    _check_settings(run, config, lambda key: not _among(key, free), _ELSEWHERE)
+    _check_settings(run, before, config, lambda key: not _among(key, free), _ELSEWHERE)
     manifest = run.manifest()
     if manifest["data"] != fingerprint:
         raise KbidirError(f"{run.folder} was trained on other data; {_ELSEWHERE}")
@@ -39,17 +39,19 @@ def check_fine_tunes(parent: Run, config: Config) -> None:
     def is_fixed(key: str) -> bool:
         return _among(key, _FIXED_ON_FINE_TUNING) and key not in _FREE_ON_FINE_TUNING
 
-    _check_settings(parent, config, is_fixed, "fine-tuning needs the same")
+    _check_settings(parent, parent.config(), config, is_fixed, "fine-tuning needs the same")
 
 
 def _among(key: str, names: set[str]) -> bool:
     return key in names or key.partition(".")[0] in names
 
 
-def _check_settings(run: Run, config: Config, is_fixed: Callable[[str], bool], remedy: str) -> None:
-    before = run.config().model_dump()
+def _check_settings(
+    run: Run, before: Config, config: Config, is_fixed: Callable[[str], bool], remedy: str
+) -> None:
+    saved = before.model_dump()
     for section, settings in config.model_dump().items():
         for key, value in settings.items():
-            name, old = f"{section}.{key}", before[section][key]
+            name, old = f"{section}.{key}", saved[section][key]
             if is_fixed(name) and old != value:
                 raise KbidirError(f"{run.folder} has {name} = {old!r}, not {value!r}; {remedy}")
