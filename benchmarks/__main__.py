@@ -1,7 +1,5 @@
 """The command: `python -m benchmarks`."""
 
-import os
-import signal
 import sys
 import time
 from fnmatch import fnmatch
@@ -11,7 +9,7 @@ import click
 
 from benchmarks import hardware
 from benchmarks.folders import WORK
-from benchmarks.process import BenchmarkError
+from benchmarks.process import BenchmarkError, set_up_children
 from benchmarks.report import table
 from benchmarks.results import Results
 from benchmarks.rows import ROWS, Row, in_each_precision
@@ -96,8 +94,7 @@ def main(
     WORK.mkdir(exist_ok=True)
     # Not resolved: an environment's Python is a link to one that lacks its packages.
     bench = Bench(corpora, WORK, peer_python and peer_python.absolute(), small_run, scale)
-    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # Every row is about the CPU.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the child is stopped too
+    set_up_children()
     results = Results(bench)
     failed = measure(bench, jobs_in_turn(rows, only), repeats, results)
     click.echo(f"Medians on {hardware.describe()}.\n\n{table(rows, results)}")

@@ -20,6 +20,12 @@ class BenchmarkError(Exception):
     """A measurement could not be taken."""
 
 
+def set_up_children() -> None:
+    """Keep them on the CPU, and let SIGTERM stop the one that is running, as Ctrl-C does."""
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
 def run(
     command: Sequence[object],
     *,

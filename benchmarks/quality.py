@@ -6,6 +6,7 @@ from pathlib import Path
 from benchmarks.data import read_part
 from benchmarks.folders import WORK
 from benchmarks.lines import read_lines
+from benchmarks.process import set_up_children
 from benchmarks.rows import SMALL
 from benchmarks.systems import kbidir, opennmt
 from benchmarks.workloads import Bench, Translation
@@ -13,7 +14,7 @@ from kbidir.metrics import bleu
 
 
 def main() -> None:
-    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    set_up_children()
     WORK.mkdir(exist_ok=True)
     bench = Bench(Path(os.environ["KBIDIR_CORPORA"]).resolve(), WORK, None, None, 1.0)
     corpus = SMALL.corpus

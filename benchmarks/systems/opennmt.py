@@ -88,9 +88,9 @@ def _model(bench: Bench, work: Translation) -> Path:
     return folder / f"model_step_{steps}.pt"
 
 
-def _search_flags(bench: Bench, work: Translation, model: Path | None = None) -> list[str]:
+def _search_flags(bench: Bench, work: Translation, model: Path) -> list[str]:
     options = {
-        "model": model or _model(bench, work),
+        "model": model,
         "beam_size": work.beam,
         "batch_type": "sents",
         "batch_size": TRANSLATION_BATCH,
@@ -112,10 +112,11 @@ def _train(bench: Bench, recipe: Recipe) -> Figures:
 
 def _translate(bench: Bench, work: Translation) -> Figures:
     command = worker(peer_python(bench), "opennmt_translate")
-    return time_worker(bench, work, command, {"flags": _search_flags(bench, work)}, ENVIRONMENT)
+    flags = _search_flags(bench, work, _model(bench, work))
+    return time_worker(bench, work, command, {"flags": flags}, ENVIRONMENT)
 
 
-def _search_command(bench: Bench, work: Translation, model: Path | None = None) -> list[object]:
+def _search_command(bench: Bench, work: Translation, model: Path) -> list[object]:
     pieces = pieces_path(bench, work.recipe.corpus)
     command = [peer_python(bench), "-m", "onmt.bin.translate", *_search_flags(bench, work, model)]
     command += ["-transforms", "sentencepiece"]
@@ -123,7 +124,7 @@ def _search_command(bench: Bench, work: Translation, model: Path | None = None) 
 
 
 def _translate_command(bench: Bench, work: Translation) -> Figures:
-    command = _search_command(bench, work)
+    command = _search_command(bench, work, _model(bench, work))
     return time_command(
         bench,
         work,
