@@ -143,8 +143,8 @@ class TrainingConfig(Section):
     optimizer: Literal["adam", "sgd", "adadelta", "adagrad"] = "adam"
     learning_rate: Positive | None = None
     adam_beta2: Rate = 0.98
-    embedding_boost: Positive = 3.2
-    weight_decay: Rate = 0.08
+    embedding_boost: Positive = 2.0
+    weight_decay: Annotated[NonNegative, Field(le=10)] | None = None
     schedule: Literal["linear", "plateau"] = "linear"
     warmup: Rate = 0.04
     decay_after_epoch: Count = 8
@@ -232,5 +232,5 @@ class Config(Section):
     def learning_rate(self) -> float:
         """The peak rate. With Adam, wider and deeper models need a lower one."""
         scale = 256 / self.model.hidden_size / self.model.decoder_layers**0.5
-        rates = {"adam": 0.0025 * min(scale, 1.5), "sgd": 1.0, "adadelta": 1.0, "adagrad": 0.01}
+        rates = {"adam": 0.004 * min(scale, 1.5), "sgd": 1.0, "adadelta": 1.0, "adagrad": 0.01}
         return self.training.learning_rate or rates[self.training.optimizer]

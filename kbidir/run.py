@@ -100,6 +100,10 @@ class Run:
                 raise KbidirError(f"{self.folder} was made by a newer kbidir; upgrade to open it")
             return {key: manifest[key] for key in ("format", "data", "from")}
 
+    @property
+    def is_fine_tuned(self) -> bool:
+        return self.manifest()["from"] is not None
+
     def write_manifest(self, fingerprint: str | None, parent: str | None) -> None:
         """Hashes of the training text, and of the model that training started from."""
         with replacing(self._manifest) as path:

@@ -9,7 +9,7 @@ from kbidir.config import Config
 from kbidir.model import TranslationModel
 from kbidir.preparation import Prepared
 from kbidir.training.batches import Batch, Batches
-from kbidir.training.optimizer import make_optimizer
+from kbidir.training.optimizer import make_optimizer, weight_decay
 
 
 def new_model(config: Config, prepared: Prepared, policy: str) -> TranslationModel:
@@ -32,11 +32,13 @@ def compiled_model(
     batches: Batches,
     policy: str,
     strategy: tf.distribute.Strategy,
+    fine_tuning: bool,
 ) -> TranslationModel:
     keras.utils.set_random_seed(config.training.seed)
+    decay = weight_decay(config.training, batches.per_epoch, fine_tuning)
     with strategy.scope():
         model = new_model(config, prepared, policy)
-        model.compile(make_optimizer(config))
+        model.compile(make_optimizer(config, decay))
         model.accumulate = config.training.accumulate
         model.dropout_steps = config.training.dropout_epochs * batches.per_epoch
         model.optimizer.build(model.trainable_weights)

@@ -45,7 +45,7 @@ def follow(cluster: Cluster, run: Run) -> None:
     policy = cluster.exchange()[0]["policy"]
     config, prepared = run.config(), Prepared.load(run.prepared)
     batches = Batches(prepared.train, config.training)
-    model = compiled_model(config, prepared, batches, policy, cluster.strategy)
+    model = compiled_model(config, prepared, batches, policy, cluster.strategy, run.is_fine_tuned)
     state = cluster.exchange()[0]["state"]
     if repr(state) != repr(run.state()):  # NaN is not equal to itself
         raise KbidirError(

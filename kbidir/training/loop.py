@@ -47,7 +47,7 @@ def train(
     strategy = choose_strategy(policy, cluster)
     stop = threading.Event()
     leading = Leading(cluster, run, policy, stop) if cluster else None
-    model = compiled_model(config, prepared, batches, policy, strategy)
+    model = compiled_model(config, prepared, batches, policy, strategy, run.is_fine_tuned)
     say(f"The model has {model.count_params():,} weights; an epoch is {batches.per_epoch:,} steps")
 
     averaging = Averaging(new_model(config, prepared, policy), state, training.average)

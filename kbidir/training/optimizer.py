@@ -6,14 +6,25 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from kbidir.config import Config
+from kbidir.config import Config, TrainingConfig
 
 # Patterns for the names of weights.
 _VECTORS = "bias|gain"
 _BOOSTED = f"table|{_VECTORS}"
 
 
-def make_optimizer(config: Config) -> keras.optimizers.Optimizer:
+def weight_decay(config: TrainingConfig, steps_per_epoch: int, fine_tuning: bool) -> float:
+    """Decay forgets what the text does not renew, so a long epoch needs it slower.
+
+    In fine-tuning it would forget all that the new text lacks.
+    """
+    if config.weight_decay is not None:
+        return config.weight_decay
+    return 0.0 if fine_tuning else min(8 / steps_per_epoch**0.5, 0.7)
+
+
+def make_optimizer(config: Config, decay: float = 0.0) -> keras.optimizers.Optimizer:
+    """Only Adam uses the weight `decay`."""
     rate, training = config.learning_rate, config.training
     match training.optimizer:
         case "adam":
@@ -22,7 +33,7 @@ def make_optimizer(config: Config) -> keras.optimizers.Optimizer:
                 training.embedding_boost,
                 beta_2=training.adam_beta2,
                 epsilon=1e-8,
-                weight_decay=training.weight_decay or None,
+                weight_decay=decay or None,
             )
             adam.exclude_from_weight_decay(var_names=[_VECTORS])
             return adam

@@ -139,6 +139,16 @@ def test_fine_tuning_starts_from_a_run_and_leaves_it_alone(finished, tmp_path):
     assert contents(finished.folder) == before
 
 
+def test_fine_tuning_keeps_the_words_that_its_text_lacks(finished, tmp_path):
+    changes = ["data.train=sample:test", "data.test=[]", "training.max_steps=2"]
+    config = kbidir.load_config(finished.folder / "config.toml", changes)
+    tuned = Run(kbidir.fit(config, tmp_path / "tuned", start_from=finished.folder))
+    before, after = (
+        load_model(run, "float32").encoder.embedding.table.numpy() for run in (finished, tuned)
+    )
+    assert 0.5 < (before == after).all(1).mean() < 1
+
+
 def test_a_model_without_its_checkpoint_is_not_trained_over(finished):
     (finished.folder / "checkpoint.npz").unlink()
     before = contents(finished.folder)

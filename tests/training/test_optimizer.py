@@ -4,7 +4,8 @@ import pytest
 import tensorflow as tf
 
 from kbidir import Config
-from kbidir.training.optimizer import make_optimizer
+from kbidir.config import TrainingConfig
+from kbidir.training.optimizer import make_optimizer, weight_decay
 from tests.model.architectures import every_architecture, shaken
 from tests.toys import toy_model
 
@@ -21,7 +22,7 @@ def optimizer_for(name, weight):
 @pytest.mark.parametrize(
     ("name", "move"),
     [
-        ("adam", 0.0025 * np.sign(START)),
+        ("adam", 0.004 * np.sign(START)),
         ("sgd", START),
         ("adadelta", START * np.sqrt(1e-6 / (0.05 * START**2 + 1e-6))),
         ("adagrad", 0.01 * np.sign(START)),
@@ -37,8 +38,8 @@ def test_a_first_step_is_the_published_formulas(name, move):
 def test_adam_boosts_all_but_kernels_and_decays_all_but_vectors(architecture):
     model = shaken(toy_model(**architecture))
     weights = model.trainable_weights
-    training = {"learning_rate": 0.01, "embedding_boost": 3.0, "weight_decay": 0.5}
-    optimizer = make_optimizer(Config(data=DATA, training=training))
+    training = {"learning_rate": 0.01, "embedding_boost": 3.0}
+    optimizer = make_optimizer(Config(data=DATA, training=training), decay=0.5)
     before = [weight.numpy() for weight in weights]
     optimizer.apply([tf.ones(weight.shape) for weight in weights], weights)
     for old, weight in zip(before, weights, strict=True):
@@ -46,6 +47,22 @@ def test_adam_boosts_all_but_kernels_and_decays_all_but_vectors(architecture):
         rate = 0.03 if is_vector or weight.name == "table" else 0.01
         expected = old * (1 if is_vector else 1 - 0.5 * 0.01) - rate
         np.testing.assert_allclose(weight.numpy(), expected, atol=1e-5, err_msg=weight.path)
+
+
+@pytest.mark.parametrize(
+    ("given", "steps_per_epoch", "fine_tuning", "expected"),
+    [
+        (None, 1, False, 0.7),
+        (None, 400, False, 0.4),
+        (None, 40_000, False, 0.04),
+        (None, 400, True, 0.0),
+        (0.0, 400, False, 0.0),
+        (1.5, 400, True, 1.5),
+    ],
+)
+def test_decay_follows_the_corpus_unless_it_is_given(given, steps_per_epoch, fine_tuning, expected):
+    config = TrainingConfig(weight_decay=given)
+    assert weight_decay(config, steps_per_epoch, fine_tuning) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", ["adam", "sgd", "adadelta", "adagrad"])
