@@ -126,7 +126,7 @@ def test_a_shrunk_config_reads_aspec_and_takes_steps(name, shrunk, tmp_path):
 
     keras.utils.set_random_seed(0)
     model = new_model(config, prepared, "float32")
-    model.compile(make_optimizer(config), run_eagerly=True)  # tracing would take far longer
+    model.compile(make_optimizer(config, 1), run_eagerly=True)  # tracing would take far longer
     source, target = next(Batches(prepared.train, config.training).from_step(0))
     losses = model.fit(source, target, batch_size=60, epochs=2, verbose=0).history["loss"]
     assert np.diff(losses) < 0

@@ -9,7 +9,7 @@ from kbidir.config import Config
 from kbidir.model import TranslationModel
 from kbidir.preparation import Prepared
 from kbidir.training.batches import Batch, Batches
-from kbidir.training.optimizer import make_optimizer, weight_decay
+from kbidir.training.optimizer import make_optimizer
 
 
 def new_model(config: Config, prepared: Prepared, policy: str) -> TranslationModel:
@@ -35,10 +35,9 @@ def compiled_model(
     fine_tuning: bool,
 ) -> TranslationModel:
     keras.utils.set_random_seed(config.training.seed)
-    decay = weight_decay(config.training, batches.per_epoch, fine_tuning)
     with strategy.scope():
         model = new_model(config, prepared, policy)
-        model.compile(make_optimizer(config, decay))
+        model.compile(make_optimizer(config, batches.per_epoch, fine_tuning))
         model.accumulate = config.training.accumulate
         model.dropout_steps = config.training.dropout_epochs * batches.per_epoch
         model.optimizer.build(model.trainable_weights)

@@ -23,8 +23,9 @@ def weight_decay(config: TrainingConfig, steps_per_epoch: int, fine_tuning: bool
     return 0.0 if fine_tuning else min(8 / steps_per_epoch**0.5, 0.7)
 
 
-def make_optimizer(config: Config, decay: float = 0.0) -> keras.optimizers.Optimizer:
-    """Only Adam uses the weight `decay`."""
+def make_optimizer(
+    config: Config, steps_per_epoch: int, fine_tuning: bool = False
+) -> keras.optimizers.Optimizer:
     rate, training = config.learning_rate, config.training
     match training.optimizer:
         case "adam":
@@ -33,7 +34,7 @@ def make_optimizer(config: Config, decay: float = 0.0) -> keras.optimizers.Optim
                 training.embedding_boost,
                 beta_2=training.adam_beta2,
                 epsilon=1e-8,
-                weight_decay=decay or None,
+                weight_decay=weight_decay(training, steps_per_epoch, fine_tuning) or None,
             )
             adam.exclude_from_weight_decay(var_names=[_VECTORS])
             return adam

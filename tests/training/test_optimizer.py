@@ -14,7 +14,9 @@ START = np.array([1e-3, -2.0])
 
 
 def optimizer_for(name, weight):
-    optimizer = make_optimizer(Config(data=DATA, training={"optimizer": name}))
+    optimizer = make_optimizer(
+        Config(data=DATA, training={"optimizer": name, "weight_decay": 0.0}), 1
+    )
     optimizer.build([weight])
     return optimizer
 
@@ -38,8 +40,8 @@ def test_a_first_step_is_the_published_formulas(name, move):
 def test_adam_boosts_all_but_kernels_and_decays_all_but_vectors(architecture):
     model = shaken(toy_model(**architecture))
     weights = model.trainable_weights
-    training = {"learning_rate": 0.01, "embedding_boost": 3.0}
-    optimizer = make_optimizer(Config(data=DATA, training=training), decay=0.5)
+    training = {"learning_rate": 0.01, "embedding_boost": 3.0, "weight_decay": 0.5}
+    optimizer = make_optimizer(Config(data=DATA, training=training), 1)
     before = [weight.numpy() for weight in weights]
     optimizer.apply([tf.ones(weight.shape) for weight in weights], weights)
     for old, weight in zip(before, weights, strict=True):
