@@ -84,7 +84,7 @@ def test_a_pages_commands_work(page, home, cli, monkeypatch):
             if name == "fit":
                 load_config(options["config"], options["overrides"])
             elif name == "study":
-                load_study(options["file"], options["overrides"], options["out"], options["seeds"])
+                load_study(*(options[key] for key in ("file", "overrides", "out", "seeds", "only")))
             continue
         if name == "fit":
             arguments += [word for setting in SHRUNK for word in ("--set", setting)]

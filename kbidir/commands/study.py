@@ -18,6 +18,13 @@ import click
     "--seed", "seeds", type=int, multiple=True, help="Replaces the study's seeds. Repeatable."
 )
 @click.option(
+    "--variant",
+    "only",
+    metavar="NAME",
+    multiple=True,
+    help="Trains and reports only this one, the baseline and what they need. Repeatable.",
+)
+@click.option(
     "--out", metavar="DIR", type=click.Path(path_type=Path), help="[default: runs/<study name>]"
 )
 @click.option(
@@ -29,6 +36,7 @@ def study(
     file: Path,
     overrides: tuple[str, ...],
     seeds: tuple[int, ...],
+    only: tuple[str, ...],
     out: Path | None,
     jobs: int | None,
 ) -> None:
@@ -40,6 +48,6 @@ def study(
     from kbidir.study.study_file import load_study
     from kbidir.study.training import train_missing
 
-    planned = load_study(file, overrides, out, seeds)
+    planned = load_study(file, overrides, out, seeds, only)
     train_missing(planned, jobs)
     click.echo(report_study(planned), nl=False)

@@ -1,7 +1,8 @@
 """What a study compares, and where its runs are."""
 
 import itertools
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -82,3 +83,26 @@ class Study:
     @property
     def runs(self) -> dict[Path, Config]:
         return {trial.folder: trial.config for trial in self.trained}
+
+    def only(self, names: Iterable[str]) -> "Study":
+        """These variants, the baseline and all that they draw on, with the same runs as before."""
+        # A shared run keeps the search settings of the first variant that has it.
+        owners = {trials[0].folder: name for name, trials in reversed(self.variants.items())}
+        kept, waiting = set(), [self.baseline, *names]
+        while waiting:
+            if (name := waiting.pop()) not in kept:
+                kept.add(name)
+                waiting.append(owners[self.variants[name][0].folder])
+                waiting += [other for _, other in named_in(self.relations.get(name, {}))]
+        return replace(
+            self,
+            variants={name: trials for name, trials in self.variants.items() if name in kept},
+            sweeps=tuple(sweep for sweep in self.sweeps if sweep.variant in kept),
+        )
+
+
+def named_in(relations: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each variant that a variant names, after the key that names it."""
+    for key, value in relations.items():
+        for name in value if isinstance(value, list) else [value]:
+            yield key, name

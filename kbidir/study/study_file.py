@@ -12,7 +12,7 @@ from kbidir.config import Config
 from kbidir.config_file import Table, anchored, load_config, parse_overrides, read_toml
 from kbidir.errors import KbidirError
 from kbidir.metrics.tokenization import Tokenizer
-from kbidir.study.plan import Study, Sweep, Trial
+from kbidir.study.plan import Study, Sweep, Trial, named_in
 from kbidir.study.variants import RELATIONS, Variant, Variants
 
 _KEYS = {
@@ -33,9 +33,16 @@ _COMMON_DATA = ("source", "target", "valid", "test")
 
 
 def load_study(
-    path: Path, overrides: Sequence[str] = (), out: Path | None = None, seeds: Sequence[int] = ()
+    path: Path,
+    overrides: Sequence[str] = (),
+    out: Path | None = None,
+    seeds: Sequence[int] = (),
+    only: Sequence[str] = (),
 ) -> Study:
-    """`overrides` change the base config, so a variant keeps what sets it apart."""
+    """`overrides` change the base config, so a variant keeps what sets it apart.
+
+    `only` names the variants wanted, by default all. The whole file is checked either way.
+    """
     table, folder = read_toml(path), out or Path("runs", path.stem)
     _refuse_seed(parse_overrides(overrides))
     with _within(str(path)):
@@ -50,6 +57,7 @@ def load_study(
             raise KbidirError("seeds must be different whole numbers, such as [1, 2, 3]")
         names = list(table["variants"])
         baseline = _variant_named(table.get("baseline", names[0]), names, "baseline")
+        wanted = [_variant_named(name, names, "--variant") for name in only] or names
 
         if tokenize := table.get("tokenize"):
             Tokenizer(tokenize)
@@ -65,7 +73,7 @@ def load_study(
                 _check_comparable(variants[name][0].config, variants[baseline][0].config)
         sweeps = tuple(_sweep(name, own, variants) for name, own in table.get("sweeps", {}).items())
     title, relations = table.get("title", path.stem), {n: v.relations for n, v in described.items()}
-    return Study(path.stem, title, folder, variants, sweeps, tokenize, relations)
+    return Study(path.stem, title, folder, variants, sweeps, tokenize, relations).only(wanted)
 
 
 @contextlib.contextmanager
@@ -107,10 +115,9 @@ def _variant(table: Any, earlier: list[str], folder: Path) -> Variant:
     if stray := relations.keys() - RELATIONS.keys():
         raise KbidirError(f"{min(stray)} is not one of {', '.join(RELATIONS)}; {_HOW_TO_SET}")
     _check_keys(relations, RELATIONS)
-    for key, value in relations.items():
-        for name in value if isinstance(value, list) else [value]:
-            if name not in earlier:
-                raise KbidirError(f"{key} has {name!r}, but must name a variant above this one")
+    for key, name in named_in(relations):
+        if name not in earlier:
+            raise KbidirError(f"{key} has {name!r}, but must name a variant above this one")
     if "members" in relations:
         if len(relations["members"]) < 2:
             raise KbidirError('an ensemble needs two members or more, as in members = ["a", "a"]')

@@ -20,7 +20,8 @@ def invoke(command, *arguments):
 def test_a_killed_study_stops_its_run_resumes_it_and_then_repeats_no_work(
     study_file, tmp_path, spawn, monkeypatch
 ):
-    arguments = [study_file("[variants.a]"), "--out", tmp_path / "out"]
+    file = study_file("[variants.a]\n[variants.b]\nmodel.dropout = 0.1")
+    arguments = [file, "--variant", "a", "--out", tmp_path / "out"]
     endless = ["--set", "training.max_steps=1000000"]
     process = spawn("-c", "from kbidir.commands.study import study; study()", *arguments, *endless)
     run, deadline = Run(tmp_path / "out" / "a" / "seed-1"), time.monotonic() + 300
@@ -34,6 +35,7 @@ def test_a_killed_study_stops_its_run_resumes_it_and_then_repeats_no_work(
     arguments += ["--set", f"training.max_steps={step + 2}"]
     table = invoke(study, *arguments).stdout
     assert run.state()["step"] == step + 2 and "validation BLEU" in table
+    assert not (tmp_path / "out" / "b").exists() and "| b |" not in table
 
     page, saved = (tmp_path / "out" / "trial.html").read_bytes(), run.state()
     monkeypatch.setattr(outputs.runtime, "start", lambda: pytest.fail("a model was loaded"))
@@ -45,6 +47,11 @@ def test_a_run_that_fails_ends_the_study_with_its_reason(study_file, tmp_path, c
     with pytest.raises(KbidirError, match="seed-1 stopped"):
         invoke(study, study_file('[variants.a]\ndata.train = "absent"'), "--out", tmp_path / "out")
     assert "absent" in capfd.readouterr().err
+
+
+def test_choosing_an_unknown_variant_lists_the_studys_own(study_file):
+    with pytest.raises(KbidirError, match="--variant is 'c', which is no variant; use one of a, b"):
+        invoke(study, study_file("[variants.a]\n[variants.b]"), "--variant", "c")
 
 
 def test_a_runs_report_repeats_its_test_score_and_maps_both_decoders(trained, tmp_path):

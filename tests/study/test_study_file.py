@@ -48,6 +48,59 @@ def test_the_wat2015_study_trains_nine_models_for_its_twelve_rows():
     assert (len(study.runs), len(study.variants)) == (9, 12)
 
 
+RELATED = """
+baseline = "plain"
+[variants.small]
+model.hidden_size = 8
+[variants.wide-beam]
+model.hidden_size = 8
+search.beam = 7
+[variants.plain]
+[variants.reordered]
+align_with = "wide-beam"
+model.preorder = true
+[variants.gru]
+model.cell = "gru"
+[variants.pair]
+members = ["plain", "reordered"]
+[variants.mixed]
+combine = "gru"
+[sweeps.of-plain]
+search.beam = [1, 2]
+[sweeps.of-gru]
+variant = "gru"
+search.beam = [1, 2]
+"""
+
+
+@pytest.mark.parametrize(
+    "only, variants, sweeps",
+    [
+        (["plain"], "plain", "of-plain"),
+        (["gru", "small"], "plain small gru", "of-plain of-gru"),
+        (["wide-beam"], "plain small wide-beam", "of-plain"),
+        (["pair"], "plain small wide-beam reordered pair", "of-plain"),
+        (["mixed"], "plain gru mixed", "of-plain of-gru"),
+    ],
+)
+def test_chosen_variants_bring_the_baseline_and_what_they_need(study_file, only, variants, sweeps):
+    study = load_study(study_file(RELATED), only=only)
+    assert list(study.variants) == variants.split()
+    assert [sweep.name for sweep in study.sweeps] == sweeps.split()
+
+
+@pytest.mark.parametrize("text", [RELATED, None], ids=["related", "wat2015"])
+def test_a_part_of_a_study_trains_runs_of_the_whole_and_lacks_none(study_file, text):
+    path = study_file(text) if text else ROOT / "configs/studies/wat2015.toml"
+    whole = load_study(path, seeds=(1, 2))
+    for name in whole.variants:
+        part = whole.only([name])
+        assert part.runs.items() <= whole.runs.items()
+        for trial in (*part.variants[name], *part.trained):
+            needed = filter(None, (trial, trial.aligner, trial.back_off, trial.combine))
+            assert {folder for own in needed for folder in own.folders} <= part.runs.keys()
+
+
 @pytest.mark.parametrize("name", ["..", "../up", "/root", "a:b", "基线", ".cache"])
 def test_any_name_gets_a_visible_folder_inside_the_studys(study_file, tmp_path, name):
     [folder] = load_study(study_file(f'[variants."{name}"]'), out=tmp_path).runs
