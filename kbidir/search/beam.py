@@ -72,7 +72,8 @@ def beam_search(
     def own(values: tf.Tensor) -> tf.Tensor:
         return values if only is None else tf.gather(values, only)
 
-    is_token = tf.not_equal(own(source), PAD)
+    source = own(source)
+    is_token = tf.not_equal(source, PAD)
     batch, beam = tf.shape(is_token)[0], config.beam
     caps = length_caps(is_token, config)
     most_owed = 0 if constraint is None else tf.reduce_max(own(constraint.counts))
@@ -143,7 +144,7 @@ def beam_search(
         places=tf.zeros([batch], tf.int32),
         ids=tf.fill([batch, 1], START),
         totals=tf.zeros([batch]),
-        spare=free_repeats(own(source)),
+        spare=free_repeats(source) if config.repeat_penalty else tf.zeros([batch]),
         coverage=tf.zeros(tf.shape(is_token)),
         state=tf.nest.map_structure(own, stepper.start(memory)),
     )

@@ -11,6 +11,7 @@ from kbidir.search.repeats import TARGET_PHRASE, free_repeats
 from kbidir.search.stepper import Prediction
 from kbidir.search.top_k import top_k
 from kbidir.symbols import END, PAD, START, UNKNOWN
+from tests.search.phrases import repeats
 
 WORDS, SIZE, LONGEST = (4, 5, 6), 7, 3
 FORBIDDEN = (PAD, UNKNOWN, START)
@@ -155,8 +156,7 @@ def test_repeats_lower_the_score_but_not_the_log_probabilities(seed, direction):
             forced = [tables[name].log_prob(sentence, read[name]) for name in ranked.log_probs]
             reported = [values[sentence, place] for values in ranked.log_probs.values()]
             np.testing.assert_allclose(reported, forced, rtol=1e-4)
-            phrases = np.lib.stride_tricks.sliding_window_view(words, TARGET_PHRASE)
-            paid.append(0.25 * max(len(phrases) - len(np.unique(phrases, axis=0)) - free, 0))
+            paid.append(0.25 * max(repeats(words, TARGET_PHRASE) - free, 0))
             score = (np.mean(forced) - paid[-1]) / (len(words) + 1)
             np.testing.assert_allclose(ranked.scores[sentence, place], score, rtol=1e-4)
     assert max(paid) > 0

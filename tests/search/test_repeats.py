@@ -10,11 +10,7 @@ from kbidir.search.repeats import (
     would_repeat,
 )
 from kbidir.symbols import PAD, START
-
-
-def count(tokens, size):
-    phrases = [tuple(tokens[start : start + size]) for start in range(len(tokens) - size + 1)]
-    return len(phrases) - len(set(phrases))
+from tests.search.phrases import repeats
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -22,7 +18,7 @@ def test_free_repeats_follow_the_sources_own_and_ignore_padding(seed):
     random = np.random.default_rng(seed)
     rows = [random.integers(40, 44, length).tolist() for length in range(1, 15)]
     source = tf.ragged.constant(rows).to_tensor(PAD)
-    expected = [REPEATS_PER_SOURCE_REPEAT * count(row, SOURCE_PHRASE) for row in rows]
+    expected = [REPEATS_PER_SOURCE_REPEAT * repeats(row, SOURCE_PHRASE) for row in rows]
     assert free_repeats(source).numpy().tolist() == expected
     assert max(expected) > 0
 
@@ -33,6 +29,6 @@ def test_a_token_repeats_if_it_adds_to_the_count(length):
     tokens = [40, 41, 42]
     found = would_repeat(tf.constant([[START, *row] for row in rows]), tf.constant([tokens] * 30))
     assert found.numpy().tolist() == [
-        [count([*row, token], TARGET_PHRASE) > count(row, TARGET_PHRASE) for token in tokens]
+        [repeats([*row, token], TARGET_PHRASE) > repeats(row, TARGET_PHRASE) for token in tokens]
         for row in rows
     ]
